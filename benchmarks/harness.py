@@ -1,0 +1,53 @@
+"""Time figcls beside its peers in one run, and keep the results by hardware."""
+
+import json
+import os
+import platform
+import re
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+RESULTS = Path(__file__).parent / "results"
+
+
+def data_folder() -> Path:
+    """The real figures: `data/` under FIGCLS_TEST_DATA."""
+    if not os.environ.get("FIGCLS_TEST_DATA"):
+        raise SystemExit("Set FIGCLS_TEST_DATA to the folder that holds data/modalities.")
+    return Path(os.environ["FIGCLS_TEST_DATA"]).resolve() / "data"
+
+
+def hardware() -> str:
+    if torch.cuda.is_available():
+        return torch.cuda.get_device_name()
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return (
+        f"{model[1] if model else platform.machine()} {torch.backends.cpu.get_cpu_capability()} {os.cpu_count()} cores"
+    )
+
+
+def seconds(job: Callable[[], object], repeats: int = 3, warm_up: bool = True) -> float:
+    """The median wall time of `job`."""
+    times = []
+    for _ in range(repeats + warm_up):
+        start = time.perf_counter()
+        job()
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[warm_up:])
+
+
+def record(job: str, **figures: float | str) -> None:
+    """Print one job's figures and keep them in this hardware's results file."""
+    figures = {name: float(f"{value:.4g}") if isinstance(value, float) else value for name, value in figures.items()}
+    print(f"{job}: " + ", ".join(f"{name} {value}" for name, value in figures.items()), flush=True)
+    path = RESULTS / (re.sub(r"\W+", "-", hardware()).lower() + ".json")
+    results = json.loads(path.read_text()) if path.exists() else {}
+    RESULTS.mkdir(exist_ok=True)
+    path.write_text(json.dumps(results | {job: figures}, indent=1, sort_keys=True, ensure_ascii=False) + "\n")

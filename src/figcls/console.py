@@ -1,0 +1,35 @@
+"""What the commands say while they work: notes and progress bars, on standard error."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+log = logging.getLogger("figcls")
+"""`log.info` is a status line. `log.warning` is a note about the data or the result, which a run's report repeats."""
+
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+class _Printer(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        console.print(record.getMessage(), style="yellow" if record.levelno >= logging.WARNING else None)
+
+
+def speak() -> None:
+    """Turn on status lines and progress bars. Commands do; the Python API leaves logging to its caller."""
+    log.handlers = [_Printer()]
+    log.setLevel(logging.INFO)
+    log.propagate = False
+
+
+@contextmanager
+def progress(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """Show a bar while the block runs, and give the function that advances it by some steps."""
+    columns = TextColumn(description, markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    shown = log.isEnabledFor(logging.INFO) and console.is_terminal
+    with Progress(*columns, console=console, transient=True, disable=not shown) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda steps: bar.advance(task, steps)

@@ -1,0 +1,1 @@
+"""From articles to reviewed labels."""

@@ -1,0 +1,48 @@
+"""Everything a run found, from which its metrics, report and TensorBoard events are made."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from torch import Tensor
+
+from figcls.data.figure import Figure
+from figcls.models.predictions import Predictions
+
+
+@dataclass
+class Table:
+    """One analysis: model selection, ablation, top terms or the members of an ensemble."""
+
+    title: str
+    method: str
+    """A sentence or two on how to read it."""
+    rows: list[dict[str, Any]]
+    """Floats are shares between 0 and 1 (or differences of them), shown in per cent."""
+    chart: str | None = None
+    """The column to draw as bars, labelled by the first column."""
+
+
+@dataclass
+class Correlation:
+    """The linear correlation between all fused columns, as in the paper's Figure 6."""
+
+    matrix: Tensor
+    widths: dict[str, int]
+    """The number of columns of each block, in order."""
+
+
+@dataclass
+class Findings:
+    """The results of `train` or `evaluate`."""
+
+    experiment: str
+    settings: dict[str, Any]
+    """The main hyperparameters, flat."""
+    splits: dict[str, Predictions]
+    """Any of `test`, `val` and `out_of_fold` (the training figures, each predicted by a model that had not seen it)."""
+    synthetic: bool = False
+    notes: list[str] = field(default_factory=list)
+    left_out: list[tuple[Figure, str]] = field(default_factory=list)
+    """Training figures that could not be used, each with the cause."""
+    analyses: dict[str, Table] = field(default_factory=dict)
+    correlation: Correlation | None = None

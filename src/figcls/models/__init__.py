@@ -1,0 +1,1 @@
+"""Classifiers, and the model that joins one to its extractors."""

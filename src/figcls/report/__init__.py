@@ -1,0 +1,1 @@
+"""Plots, and the HTML pages and TensorBoard events that show them."""
