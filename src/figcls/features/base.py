@@ -1,22 +1,12 @@
 """The extractor contract."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Literal
 
+import torch
 from torch import nn
 
-
-@dataclass(frozen=True)
-class View:
-    """How a figure is brought to the size at which an extractor sees it."""
-
-    size: int | None
-    """The side of the square in pixels. None keeps the figure's own size."""
-    fit: Literal["stretch", "pad"] = "stretch"
-    """`pad` keeps the aspect ratio and fills the rest with the border's colour."""
-    trim: bool = False
-    """Whether blank margins are cut first."""
+from figcls.data.views import View
 
 
 class Extractor(nn.Module):
@@ -41,6 +31,10 @@ class Extractor(nn.Module):
 
         Images are decoded as they are indexed, and may differ in size.
         """
+
+    def arithmetic(self, device: torch.device) -> torch.dtype | None:
+        """The precision it computes in on `device`, if that depends on the device."""
+        return None
 
     def saved_spec(self) -> dict[str, Any]:
         """The spec that builds this extractor again, offline, ready to take its `state_dict()`."""

@@ -1,0 +1,55 @@
+"""Bring a decoded figure to the size at which an extractor sees it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor
+
+BLANK = 16
+"""A pixel within this many grey levels of the border's is blank. JPEG noise stays below it."""
+
+
+@dataclass(frozen=True)
+class View:
+    """The size and shape to give a figure. No view crops content away."""
+
+    size: int | None
+    """The side of the square in pixels. None keeps the figure's own size."""
+    fit: Literal["stretch", "pad"] = "stretch"
+    """`pad` keeps the aspect ratio and fills the rest with the border's colour."""
+    trim: bool = False
+    """Whether blank margins are cut first."""
+
+
+def render(image: Image.Image, view: View) -> Tensor:
+    """An RGB image as a uint8 tensor (3, size, size)."""
+    if view.trim:
+        image = _trim(image)
+    if view.size:
+        square = (view.size, view.size)
+        if view.fit == "pad":
+            width, height = (max(1, round(side * view.size / max(image.size))) for side in image.size)
+            small = _resize(image, (width, height))
+            image = ImageOps.pad(small, square, color=tuple(_border(np.asarray(small)).tolist()))
+        else:
+            image = _resize(image, square)
+    return torch.from_numpy(np.array(image)).permute(2, 0, 1)
+
+
+def _resize(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    return image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2.0)
+
+
+def _border(pixels: np.ndarray) -> np.ndarray:
+    """The median value along the four edges."""
+    return np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0).astype(int)
+
+
+def _trim(image: Image.Image) -> Image.Image:
+    grey = image.convert("L")
+    background = int(_border(np.asarray(grey)))
+    content = grey.point([abs(level - background) > BLANK for level in range(256)]).getbbox()
+    return image.crop(content) if content else image
