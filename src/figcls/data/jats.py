@@ -1,0 +1,99 @@
+"""Parse JATS articles and reduce their markup to plain text. No DTD, other file or address is ever opened."""
+
+import re
+from collections.abc import Iterator
+from html.entities import html5
+from pathlib import Path
+
+from lxml import etree
+
+from figcls.errors import FigclsError
+
+Element = etree._Element
+
+MAX_XML_BYTES = 64 * 2**20
+
+# JATS names its characters as HTML does, plus ISO's Greek set (&agr; to &ohgr;, here in Unicode's order).
+_GREEK = "a b g d e z ee th i k l m n x o p r sf s t u ph kh ps oh"
+_CHARACTERS = (
+    {name.removesuffix(";"): text for name, text in html5.items()}
+    | {f"{name}gr": chr(ord("α") + index) for index, name in enumerate(_GREEK.split())}
+    | {f"{name.upper()}gr": chr(ord("α") + index).upper() for index, name in enumerate(_GREEK.split())}
+)
+_CDATA_OR_ENTITY = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(\w+);", re.DOTALL)
+
+_BLOCKS = {
+    *("abstract", "attrib", "break", "caption", "def", "disp-formula", "disp-quote", "fn", "label"),
+    *("list-item", "p", "preformat", "sec", "td", "term", "th", "title", "verse-line"),
+}
+_NOT_PROSE = {"alt-text", "annotation", "annotation-xml", "object-id", "permissions", "supplementary-material"}
+
+
+def parse(data: bytes, name: str) -> Element:
+    """The root of an XML file, with named characters resolved and namespaces dropped from the tags."""
+    if len(data) > MAX_XML_BYTES:
+        raise FigclsError(f"{name} is larger than {MAX_XML_BYTES >> 20} MB, the limit for an article's XML.")
+    parser = etree.XMLParser(
+        resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True, remove_pis=True
+    )
+    try:
+        root = etree.fromstring(_CDATA_OR_ENTITY.sub(_numeric_reference, data.lstrip()), parser)
+    except etree.XMLSyntaxError as error:
+        raise FigclsError(f"{name} is not well-formed XML: {error.msg}") from None
+    for element in root.iter(etree.Element):
+        if element.tag.startswith("{"):
+            element.tag = etree.QName(element).localname
+    return root
+
+
+def _numeric_reference(match: re.Match[bytes]) -> bytes:
+    text = _CHARACTERS.get(match[1].decode()) if match[1] else None
+    return b"".join(b"&#%d;" % ord(character) for character in text) if text else match[0]
+
+
+def plain_text(element: Element | None) -> str:
+    """An element's prose on one line. Blocks are joined by a space; inline markup and MathML add none."""
+    return "" if element is None else " ".join("".join(_pieces(element)).split())
+
+
+def _pieces(element: Element) -> Iterator[str]:
+    yield element.text or ""
+    for child in element:
+        if child.tag is etree.Entity:
+            yield _entity_text(child)
+        elif child.tag == "tex-math":
+            if element.tag != "alternatives" and element.find("math") is None:
+                yield re.sub(r"(?s)\A.*\\begin\{document\}|\\end\{document\}", "", child.text or "")
+        elif child.tag not in _NOT_PROSE:
+            space = " " if child.tag in _BLOCKS else ""
+            yield from (space, *_pieces(child), space)
+        yield child.tail or ""
+
+
+def _entity_text(entity: Element) -> str:
+    """What an entity stands for, if that is a short plain text. External and nested entities give nothing."""
+    dtd = entity.getroottree().docinfo.internalDTD
+    for declaration in dtd.iterentities() if dtd is not None else ():
+        if declaration.name == entity.name:
+            text = declaration.content or ""
+            return text if len(text) <= 200 and not re.search("[&<]", text) else ""
+    return _CHARACTERS.get(entity.name, entity.text)
+
+
+def full_text(article: Element) -> str:
+    """The title, abstracts and body of an `<article>`, with a blank line between them."""
+    parts = article.xpath("front/article-meta/title-group/article-title | front/article-meta/abstract | body")
+    return "\n\n".join(filter(None, map(plain_text, parts)))
+
+
+def article_text(path: Path) -> str:
+    """The title, abstracts and body of a JATS file as plain text."""
+    try:
+        with path.open("rb") as file:
+            root = parse(file.read(MAX_XML_BYTES + 1), str(path))
+    except OSError as error:
+        raise FigclsError(f"{path} cannot be read: {error.strerror}.") from None
+    article = next(root.iter("article"), None)
+    if article is None:
+        raise FigclsError(f"{path} is not a JATS article: it has no <article> element.")
+    return full_text(article)
