@@ -1,0 +1,19 @@
+# The paper's run 7. docs/networks.md explains each setting.
+epochs: 100
+batch_size: 32
+optimiser: sgd
+rate: 0.01
+momentum: 0.9
+weight_decay: 0.0002
+schedule: steps  # times 0.1 at each third of the epochs
+warm_up: 0
+clip: 5
+label_smoothing: 0
+auxiliary_weight: 0.3
+snapshot: best  # or last, or an epoch: the paper took 60
+
+zoom: 0.15
+shift: 0.08
+rotation: 0
+light: 0.15
+mirror: false

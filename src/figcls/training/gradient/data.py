@@ -1,0 +1,115 @@
+"""Figures decoded once into a file, and served from it a batch at a time."""
+
+import math
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+from lightning.pytorch import LightningDataModule
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset, Sampler
+
+from figcls.console import progress
+from figcls.data.figure import Figure
+from figcls.data.images import open_image
+from figcls.data.views import View, render
+from figcls.files import atomic_file
+
+DECODED_AT_ONCE = 256
+
+
+class Pixels(Dataset):
+    """Indices (B,) -> uint8 images (B, 3, S, S), channels last, and labels (B,), from a memory-mapped file."""
+
+    def __init__(self, path: Path, size: int | None, labels: Tensor) -> None:
+        self.images = np.memmap(path, np.uint8, "r").reshape(len(labels), size or -1, size or -1, 3)
+        self.labels = labels
+
+    def __getitem__(self, indices: Tensor) -> tuple[Tensor, Tensor]:
+        return torch.from_numpy(self.images[indices.numpy()]).permute(0, 3, 1, 2), self.labels[indices]
+
+
+class Batches(Sampler):
+    """One rank's share of each batch of an epoch. All ranks take the same number of steps.
+
+    Batches are of nearly equal size, so that no short last one jolts the weights or breaks batch norm. With a `seed`
+    they are shuffled, and a few figures are repeated to fill every rank's share. Without one, each figure comes
+    exactly once, and a share may be empty.
+    """
+
+    def __init__(self, indices: Tensor, batch_size: int, rank: int, ranks: int, seed: int | None = None) -> None:
+        self.indices, self.rank, self.ranks, self.seed = indices, rank, ranks, seed
+        self.share = max(2, math.ceil(len(indices) / ranks))
+        self.steps = min(math.ceil(len(indices) / batch_size), self.share // 2)
+        self.epoch = 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        return self.steps
+
+    def __iter__(self) -> Iterator[Tensor]:
+        order = self.indices
+        if self.seed is not None:
+            shuffled = np.random.default_rng([self.seed, self.epoch]).permutation(order.numpy())
+            order = torch.from_numpy(np.resize(shuffled, self.share * self.ranks))
+        yield from order[self.rank :: self.ranks].tensor_split(self.steps)
+
+
+class FigureData(LightningDataModule):
+    """The training figures, then the validation figures, in the one file `path`."""
+
+    def __init__(
+        self,
+        train: Sequence[Figure],
+        val: Sequence[Figure],
+        classes: list[str],
+        view: View,
+        batch_size: int,
+        path: Path,
+        seed: int,
+    ) -> None:
+        super().__init__()
+        self.prepare_data_per_node = False
+        self.figures = [*train, *val]
+        numbers: dict[str | None, int] = {name: number for number, name in enumerate(classes)}
+        self.labels = torch.tensor([numbers[figure.label] for figure in self.figures])
+        self.train, self.val = torch.arange(len(self.figures)).split([len(train), len(val)])
+        self.view, self.batch_size, self.path, self.seed = view, batch_size, path, seed
+
+    def prepare_data(self) -> None:
+        if self.path.exists():
+            return
+        with (
+            atomic_file(self.path) as temporary,
+            temporary.open("wb") as file,
+            ThreadPoolExecutor(torch.get_num_threads()) as pool,
+            progress("Decoding figures", len(self.figures)) as advance,
+        ):
+            for start in range(0, len(self.figures), DECODED_AT_ONCE):
+                for pixels in pool.map(self._decode, self.figures[start : start + DECODED_AT_ONCE]):
+                    file.write(pixels)
+                    advance(1)
+
+    def train_dataloader(self) -> DataLoader:
+        return self._loader(self.train, self.seed)
+
+    def val_dataloader(self) -> DataLoader | list:
+        return self._loader(self.val, None) if len(self.val) else []
+
+    def _decode(self, figure: Figure) -> bytes:
+        assert figure.image is not None
+        return render(open_image(figure.image, at_least=self.view.size), self.view).permute(1, 2, 0).numpy().tobytes()
+
+    def _loader(self, indices: Tensor, seed: int | None) -> DataLoader:
+        assert self.trainer is not None
+        return DataLoader(
+            Pixels(self.path, self.view.size, self.labels),
+            batch_size=None,
+            sampler=Batches(indices, self.batch_size, self.trainer.global_rank, self.trainer.world_size, seed),
+            pin_memory=self.trainer.strategy.root_device.type == "cuda",
+            generator=torch.Generator(),  # or starting an epoch would draw from the generator that augments
+        )
