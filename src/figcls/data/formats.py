@@ -1,0 +1,86 @@
+"""Tell an image's format from its first bytes."""
+
+import io
+import re
+from importlib import import_module
+from pathlib import Path
+from typing import IO
+
+from PIL import Image, ImageFile
+
+HEAD = 512
+"""How many bytes are needed."""
+
+SIGNATURES = {
+    "DICOM": rb".{128}DICM|(\x02|\x08)\x00[\x00-\x18]\x00(UL|CS|OB|UI|DA|TM|.\x00\x00\x00)",  # Old files lack the mark.
+    "JPEG": rb"\xff\xd8\xff",
+    "PNG": rb"\x89PNG\r\n\x1a\n",
+    "TIFF": rb"II[*+]\x00|MM\x00[*+]",
+    "GIF": rb"GIF8[79]a",
+    "WEBP": rb"RIFF....WEBP",
+    "BMP": rb"BM.{12}[\x0c-\x7c]\x00\x00\x00",
+    "JPEG2000": rb"\x00\x00\x00\x0cjP  |\xff\x4f\xff\x51",
+    "AVIF": rb"....ftypavi[fs]",
+    "PPM": rb"P[1-6]\s+(#[^\n]*\s+)*\d+\s+\d+\s",
+}
+"""The formats that are read. All are decoded in this process; EPS, which would need Ghostscript, is not among them."""
+
+PILLOW_PLUGINS = {"WEBP": "WebP", "JPEG2000": "Jpeg2K"}
+"""Where a plugin's name is not the format's, capitalised."""
+
+NOT_IMAGES = {
+    rb"\Z": "empty file",
+    rb"version https://git-lfs": "a Git LFS pointer, not an image. Fetch it with `git lfs pull`",
+    rb"(?i).*<svg": "an SVG drawing, which is not read. Export it as PNG",
+    rb"(?i).*<(!doctype html|html|head|body)": "an HTML page, not an image. Its download probably failed",
+    rb"%PDF": "a PDF document, not an image. Export the figure as PNG",
+    rb"%!PS|\xc5\xd0\xd3\xc6": "a PostScript (EPS) drawing, which is not read. Export it as PNG",
+    rb"....ftyp(hei|mif1)": "a HEIC photo, which is not read. Export it as JPEG",
+    rb"": f"not an image in a format that is read ({', '.join(SIGNATURES)})",
+}
+
+SUFFIXES = frozenset(
+    ".avif .bmp .dcm .dicom .gif .ima .j2k .jfif .jp2 .jpe .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff .webp "
+    ".eps .heic .svg".split()
+)
+"""A file with such a name is a figure even if it cannot be read, so that it is reported and not overlooked."""
+
+
+def identify(head: bytes) -> str | None:
+    """The format of the file that begins with `head`, if it is one that is read."""
+    return next((kind for kind, pattern in SIGNATURES.items() if re.match(pattern, head, re.DOTALL)), None)
+
+
+def describe(head: bytes) -> str:
+    """What a file is that `identify` does not know."""
+    return next(cause for pattern, cause in NOT_IMAGES.items() if re.match(pattern, head, re.DOTALL))
+
+
+def is_image(path: Path) -> bool:
+    """Whether a file is meant as a figure, by its name or else by its content."""
+    if path.suffix.lower() in SUFFIXES:
+        return True
+    if path.name.upper() == "DICOMDIR" or not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            return identify(file.read(HEAD)) is not None
+    except OSError:
+        return False
+
+
+def open_header(file: IO[bytes], kind: str) -> ImageFile.ImageFile:
+    """Open a file with one of Pillow's plugins. `Image.open` would warn of sizes that are within our own limit."""
+    import_module(f"PIL.{PILLOW_PLUGINS.get(kind, kind.capitalize())}ImagePlugin")
+    file.seek(0)
+    return Image.OPEN[kind][0](file, "")
+
+
+def reopen(image: ImageFile.ImageFile) -> IO[bytes]:
+    """A copy of the file behind an image that is not yet loaded."""
+    assert image.fp
+    position = image.fp.tell()
+    image.fp.seek(0)
+    copy = io.BytesIO(image.fp.read())
+    image.fp.seek(position)
+    return copy

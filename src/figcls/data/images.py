@@ -1,0 +1,130 @@
+"""The one image reader, for training and prediction alike. docs/data.md states its rules."""
+
+import io
+import struct
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+import numpy as np
+from PIL import ExifTags, Image, ImageFile
+
+from figcls.data import formats
+from figcls.data.pixels import check_size, from_samples, to_rgb, upright
+from figcls.errors import ImageError
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+def read_image(source: str | Path | Image.Image) -> "Tensor":
+    """An image file, or a Pillow image, as a uint8 RGB tensor (3, H, W)."""
+    import torch
+
+    return torch.from_numpy(np.array(open_image(source))).permute(2, 0, 1).contiguous()
+
+
+def open_image(source: str | Path | Image.Image, at_least: int | None = None, data: bytes | None = None) -> Image.Image:
+    """An image file, or a Pillow image, as a new 8-bit RGB image. Every failure is an ImageError.
+
+    `data` is the file's content, if the caller has it already. With `at_least`, a format that can be decoded more
+    cheaply at a reduced size is, as far as both sides stay that long.
+    """
+    try:
+        if isinstance(source, Image.Image):
+            image = _from_memory(source, at_least)
+        else:
+            with Path(source).expanduser().open("rb") if data is None else io.BytesIO(data) as file:
+                image = _decode(file, at_least)
+    except Exception as error:  # Decoders raise nearly every type on damaged files.
+        name = (getattr(source, "filename", "") or "image in memory") if isinstance(source, Image.Image) else source
+        raise ImageError(f"{name}: {_cause(error)}") from error
+    image.info = {}  # Or a second reading would apply the orientation again.
+    return image
+
+
+def _decode(file: IO[bytes], at_least: int | None) -> Image.Image:
+    head = file.read(formats.HEAD)
+    file.seek(0)
+    kind = formats.identify(head)
+    if kind is None:
+        raise ValueError(formats.describe(head))
+    if kind == "DICOM":
+        from figcls.data.dicom import decode_dicom
+
+        return decode_dicom(file)
+    if kind == "TIFF":
+        from figcls.data.tiff import decode_tiff, needs_tifffile
+
+        if needs_tifffile(file):
+            return decode_tiff(file)
+    try:
+        return _decode_with_pillow(file, kind, head, at_least)
+    except ValueError as error:
+        if kind != "PNG" or "MAX_TEXT" not in str(error):
+            raise
+        return _decode_with_pillow(_without_text(file), kind, head, at_least)
+
+
+def _decode_with_pillow(file: IO[bytes], kind: str, head: bytes, at_least: int | None) -> Image.Image:
+    image = formats.open_header(file, kind)
+    check_size(*image.size)
+    if kind == "PNG" and head[24] == 16:  # Pillow would keep only the high byte of colour samples.
+        return upright(_decode_deep_png(file), _orientation(image))
+    if at_least:
+        image.draft(None, (at_least, at_least))
+    return _finish(image)
+
+
+def _finish(image: Image.Image) -> Image.Image:
+    image.load()
+    return upright(to_rgb(image), _orientation(image))
+
+
+def _from_memory(image: Image.Image, at_least: int | None) -> Image.Image:
+    check_size(*image.size)
+    # An image that is opened but not yet loaded is still its file, which may hold more bits than Pillow would keep.
+    if isinstance(image, ImageFile.ImageFile) and image.tile and image.fp and image.tell() == 0:
+        with formats.reopen(image) as file:
+            if formats.identify(file.read(formats.HEAD)):
+                file.seek(0)
+                return _decode(file, at_least)
+        if image.format == "EPS":  # Loading it would run Ghostscript.
+            raise ValueError(formats.describe(b"%!PS"))
+    return _finish(image).copy()
+
+
+def _orientation(image: Image.Image) -> object:
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation)
+    except (SyntaxError, ValueError, struct.error):  # Damaged metadata does not spoil the pixels.
+        return None
+
+
+def _decode_deep_png(file: IO[bytes]) -> Image.Image:
+    import imagecodecs
+
+    file.seek(0)
+    samples = np.atleast_3d(imagecodecs.png_decode(file.read()))
+    return from_samples(samples) if samples.shape[2] % 2 else from_samples(samples[..., :-1], samples[..., -1])
+
+
+def _without_text(file: IO[bytes]) -> IO[bytes]:
+    """A PNG less its compressed metadata, of which Pillow accepts 1 MB. Raising that limit would affect the process."""
+    file.seek(0)
+    kept = [file.read(8)]
+    while len(header := file.read(8)) == 8:
+        body = file.read(int.from_bytes(header[:4]) + 4)
+        if header[4:] not in (b"zTXt", b"iTXt", b"tEXt", b"iCCP"):
+            kept += header, body
+    return io.BytesIO(b"".join(kept))
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, FileNotFoundError):
+        return "file not found"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    detail = " ".join(str(error).split()) or type(error).__name__
+    if type(error) is ValueError:
+        return detail
+    return f"too large ({detail})" if isinstance(error, Image.DecompressionBombError) else f"damaged image ({detail})"

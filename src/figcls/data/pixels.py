@@ -1,0 +1,100 @@
+"""The rules that bring decoded pixels of any depth and colour model to 8-bit RGB."""
+
+import io
+from contextlib import suppress
+
+import numpy as np
+from PIL import Image, ImageCms
+
+MAX_PIXELS = 170_000_000
+"""More than a full page at 1,200 dpi, and less than the size at which Pillow itself refuses."""
+
+TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+"""What each EXIF orientation asks for."""
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse an image from the size in its header."""
+    if width * height > MAX_PIXELS:
+        raise ValueError(f"too large: the header declares {width}x{height} pixels, and the limit is {MAX_PIXELS:,}")
+    if width < 1 or height < 1:
+        raise ValueError("the image has no pixels")
+
+
+def to_bytes(shares: np.ndarray) -> np.ndarray:
+    """Floats in 0..1 as uint8. What lies outside is clipped, and NaN is 0."""
+    return (np.nan_to_num(shares.clip(0, 1), copy=False) * 255 + 0.5).astype(np.uint8)
+
+
+def scale(samples: np.ndarray) -> np.ndarray:
+    """The whole range of the samples' type (0..1 for floats) onto 0..255."""
+    return to_bytes(samples / np.float32(np.iinfo(samples.dtype).max if samples.dtype.kind in "iu" else 1))
+
+
+def stretch(samples: np.ndarray) -> np.ndarray:
+    """The smallest to the largest finite sample onto 0..255, over all channels together."""
+    finite = samples[np.isfinite(samples)] if samples.dtype.kind == "f" else samples
+    if not finite.size or (low := float(finite.min())) == (high := float(finite.max())):
+        return scale(samples)
+    shares = samples.astype(np.float32 if samples.dtype.itemsize <= 2 else np.float64)
+    shares -= low
+    shares /= high - low
+    return to_bytes(shares)
+
+
+def from_samples(
+    colour: np.ndarray, alpha: np.ndarray | None = None, white_is_zero: bool = False, profile: bytes | None = None
+) -> Image.Image:
+    """Grey (H, W) or (H, W, 1), RGB (H, W, 3) or CMYK (H, W, 4) samples of any type as an RGB image."""
+    colour = np.atleast_3d(colour if colour.dtype == np.uint8 else stretch(colour))
+    height, width, channels = colour.shape
+    mode = {1: "L", 3: "RGB", 4: "CMYK"}[channels]
+    image = Image.frombytes(mode, (width, height), (255 - colour if white_is_zero else colour).tobytes())
+    image = _from_cmyk(image, profile) if mode == "CMYK" else image.convert("RGB")
+    return image if alpha is None else _on_white(image, Image.fromarray(scale(alpha)))
+
+
+def to_rgb(image: Image.Image) -> Image.Image:
+    """A Pillow image of any mode in RGB. An opaque RGB image is returned itself."""
+    if image.mode == "F" or image.mode.startswith("I"):
+        samples = np.asarray(image)
+        alpha = samples != image.info["transparency"] if "transparency" in image.info else None
+        # Pillow inverts a white-is-zero TIFF only up to 8 bits.
+        return from_samples(samples, alpha, white_is_zero=getattr(image, "tag_v2", {}).get(262) == 0)
+    if image.mode == "CMYK":
+        # Pillow inverts every CMYK JPEG, but only those with Adobe's marker are stored inverted.
+        if image.format in ("JPEG", "MPO") and "adobe" not in image.info:
+            image = image.point(lambda level: 255 - level)
+        return _from_cmyk(image, image.info.get("icc_profile"))
+    if image.has_transparency_data:
+        image = (image.convert("LA") if image.mode == "La" else image).convert("RGBA")
+        return _on_white(image, image)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def upright(image: Image.Image, orientation: object) -> Image.Image:
+    """Apply an EXIF orientation. Any value but 2..8 leaves the image as it is."""
+    return image.transpose(TURNS[orientation]) if isinstance(orientation, int) and orientation in TURNS else image
+
+
+def _on_white(image: Image.Image, alpha: Image.Image) -> Image.Image:
+    page = Image.new("RGB", image.size, "white")
+    page.paste(image, mask=alpha)
+    return page
+
+
+def _from_cmyk(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if profile:
+        with suppress(ImageCms.PyCMSError, OSError):  # A damaged or non-CMYK profile counts as none.
+            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+            if converted := ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB"):
+                return converted
+    return image.convert("RGB")
