@@ -39,10 +39,8 @@ NOT_IMAGES = {
     rb"": f"not an image in a format that is read ({', '.join(SIGNATURES)})",
 }
 
-SUFFIXES = frozenset(
-    ".avif .bmp .dcm .dicom .gif .ima .j2k .jfif .jp2 .jpe .jpeg .jpg .pbm .pgm .png .pnm .ppm .tif .tiff .webp "
-    ".eps .heic .svg".split()
-)
+_SUFFIXES = "avif bmp dcm dicom gif ima j2k jfif jp2 jpe jpeg jpg pbm pgm png pnm ppm tif tiff webp eps heic svg"
+SUFFIXES = frozenset(f".{suffix}" for suffix in _SUFFIXES.split())
 """A file with such a name is a figure even if it cannot be read, so that it is reported and not overlooked."""
 
 
