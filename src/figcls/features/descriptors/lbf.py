@@ -5,10 +5,12 @@ from torch import Tensor
 
 from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import HueBins, grey, value_and_chroma
-from figcls.features.descriptors.ops import histogram, shares, shrink
+from figcls.features.descriptors.ops import histogram, shares, shrink, take_columns
 from figcls.registry import register
 
 SIDE = 1024
+BAND = 128
+"""This many rows stay in the processor's cache, and their sum fits int16."""
 HUES = 20
 FAINT_CHROMA = 8
 """Compression noise gives a grey image this much chroma. One pixel in a thousand must have more."""
@@ -60,9 +62,16 @@ def _complexity(grey: Tensor) -> Tensor:
     """The clamped Laplacian of the image resampled to 1024×1024, as a share of its greatest sum: (B, H, W) -> (B,)."""
     height, width = grey.shape[1:]
     centres = 2 * torch.arange(SIDE, device=grey.device) + 1
-    wide = grey.index_select(2, centres * width // (2 * SIDE))
-    square = wide.short().index_select(1, centres * height // (2 * SIDE))
-    across = (square[:, :, :-2] + square[:, :, 1:-1]).add_(square[:, :, 2:])
-    laplacian = (across[:, :-2] + across[:, 1:-1]).add_(across[:, 2:]).sub_(square[:, 1:-1, 1:-1], alpha=9)
-    complexity = laplacian.clamp_(0, 255).sum((1, 2), dtype=torch.int32).double() / 2**28
+    rows = centres * height // (2 * SIDE)
+    wide = take_columns(grey.short(), centres * width // (2 * SIDE))
+    triples = (wide[:, :, :-2] + wide[:, :, 1:-1]).add_(wide[:, :, 2:])
+    middles = 9 * wide[:, :, 1:-1]
+
+    total = rows.new_zeros(len(grey))
+    for top in range(0, SIDE - 2, BAND):
+        band = rows[top : top + BAND + 2]
+        across = triples.index_select(1, band)
+        laplacian = (across[:, :-2] + across[:, 1:-1]).add_(across[:, 2:]).sub_(middles.index_select(1, band[1:-1]))
+        total += laplacian.clamp_(0, 255).sum(1, dtype=torch.int16).sum(1)
+    complexity = total.double() / 2**28
     return complexity.masked_fill(complexity < 0.01, 1)  # as in LIRE

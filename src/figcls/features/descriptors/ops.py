@@ -18,6 +18,11 @@ def look_up(table: Tensor, index: Tensor) -> Tensor:
     return table.index_select(0, index.int().flatten()).view(index.shape)
 
 
+def take_columns(planes: Tensor, columns: Tensor) -> Tensor:
+    """`planes[..., columns]`, several times faster on the CPU."""
+    return planes.gather(-1, columns.expand(*planes.shape[:-1], -1))
+
+
 def histogram(codes: Tensor, bins: int, weights: Tensor | None = None) -> Tensor:
     """Count each image's codes, or sum their integer weights: (B, ...) in 0..bins-1 -> int64 (B, bins)."""
     codes = codes.flatten(1).long()
@@ -49,9 +54,9 @@ def neighbour(planes: Tensor, dx: int, dy: int) -> Tensor:
 
 
 def binary_pattern(grey: Tensor, offsets: Sequence[tuple[int, int]], compare: Callable[..., Tensor]) -> Tensor:
-    """Σ 2^i · compare(neighbour i, centre) at each interior pixel: uint8 (B, H, W) -> uint8 (B, H - 2, W - 2)."""
+    """Σ 2^i · compare(neighbour i, centre) at each interior pixel: (B, H, W) -> uint8 (B, H - 2, W - 2)."""
     centre = neighbour(grey, 0, 0)
-    codes = centre.new_zeros(centre.shape)
+    codes = centre.new_zeros(centre.shape, dtype=torch.uint8)
     for bit, offset in enumerate(offsets):
         codes.add_(compare(neighbour(grey, *offset), centre).view(torch.uint8), alpha=1 << bit)
     return codes
@@ -107,7 +112,7 @@ def shrink(images: Tensor, side: int, convert: Callable[[Tensor], Tensor] = lamb
         return convert(images)
     rows, below = _taps(height, new_height, images.device)
     columns, beside = _taps(width, new_width, images.device)
-    taps = convert(images.index_select(-2, rows).index_select(-1, columns))
+    taps = convert(take_columns(images.index_select(-2, rows), columns))
     top, bottom = taps.int().chunk(2, dim=-2)
     left, right = (top * (256 - below[:, None]) + bottom * below[:, None]).chunk(2, dim=-1)
     return ((left * (256 - beside) + right * beside + 32768) >> 16).byte()
