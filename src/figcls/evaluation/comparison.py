@@ -1,0 +1,166 @@
+"""Rank finished runs on their common test figures. Nothing here needs torch."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import yaml
+
+from figcls.data.tables import read_table
+from figcls.errors import FigclsError
+from figcls.evaluation.bootstrap import difference_interval
+
+
+class Answer(NamedTuple):
+    """A labelled test row of predictions.csv. Sorting lines up the rows of different runs."""
+
+    content: str
+    """The fingerprint, or the id of an unreadable figure."""
+    label: str
+    id: str
+    group: str
+    predicted: str
+
+
+@dataclass
+class Run:
+    """A run folder, read back."""
+
+    folder: Path
+    metrics: dict[str, Any]
+    overrides: list[str]
+    answers: list[Answer]
+
+    @property
+    def correct(self) -> np.ndarray:
+        return np.array([answer.predicted == answer.label for answer in self.answers])
+
+
+@dataclass
+class Standing:
+    """A run's place in a comparison."""
+
+    name: str
+    run: Run
+    difference: float
+    """Its accuracy less the best run's."""
+    difference_interval: tuple[float, float] | None
+    """None for the best run."""
+
+
+@dataclass
+class Comparison:
+    """Runs on the same test figures, the most accurate first."""
+
+    standings: list[Standing]
+    n: int
+    synthetic: bool
+
+
+def compare(folders: Sequence[Path | str]) -> Comparison:
+    """Compare runs, given as run folders or as folders with runs anywhere below them."""
+    found: dict[Path, Path] = {}
+    for folder in (Path(folder).expanduser() for folder in folders):
+        if not folder.is_dir():
+            raise FigclsError(f"{folder} is not a folder. Give the folder of a run, or a folder of runs.")
+        if not (below := list(_run_folders(folder))):
+            raise FigclsError(f"There is no run in {folder}. A run is a folder with metrics.json and predictions.csv.")
+        found = {path.resolve(): path for path in below} | found
+    if not found:
+        raise FigclsError("Give the folders of the runs to compare.")
+    runs = [_read_run(folder) for folder in sorted(found.values())]
+    for run in runs[1:]:
+        _refuse_different(runs[0], run)
+
+    runs.sort(key=lambda run: -run.metrics["test"]["accuracy"])
+    best = runs[0].correct
+    # Runs may have been told different groups. The coarsest gives the intervals that claim least.
+    groupings = ([answer.group for answer in run.answers] for run in runs)
+    groups = min(groupings, key=lambda groups: len(set(groups) - {""}) + groups.count(""))
+    standings = [
+        Standing(
+            _name(run, runs),
+            run,
+            float(run.correct.mean() - best.mean()),
+            None if run is runs[0] else difference_interval(run.correct, best, groups),
+        )
+        for run in runs
+    ]
+    return Comparison(standings, len(best), any(run.metrics.get("synthetic") for run in runs))
+
+
+def _run_folders(folder: Path) -> Iterator[Path]:
+    if _is_run(folder):
+        yield folder
+        return
+    for child in folder.iterdir():
+        # A run is written in a hidden folder until it is whole. A link may name a run, but is not searched.
+        if not child.name.startswith(".") and child.is_dir() and (_is_run(child) or not child.is_symlink()):
+            yield from _run_folders(child)
+
+
+def _is_run(folder: Path) -> bool:
+    return (folder / "metrics.json").is_file() and (folder / "predictions.csv").is_file()
+
+
+def _read_run(folder: Path) -> Run:
+    try:
+        metrics = json.loads((folder / "metrics.json").read_bytes())
+        if not metrics.get("test", {}).get("n"):
+            raise FigclsError(
+                f"{folder} has no labelled test figures. Score it with `figcls evaluate`, or leave it out."
+            )
+        config = yaml.safe_load((folder / "config.yaml").read_bytes()) if (folder / "config.yaml").exists() else {}
+        label = metrics.get("label_column", "label")
+        answers = sorted(
+            Answer(row["fingerprint"] or row["id"], row[label], row["id"], row.get("group", ""), row["predicted"])
+            for row in read_table(folder / "predictions.csv")
+            if row["split"] == "test" and row[label]
+        )
+        run = Run(folder, metrics, list(config.get("overrides", [])), answers)
+        unchanged = len(answers) == metrics["test"]["n"] and np.isclose(run.correct.mean(), metrics["test"]["accuracy"])
+    except (ValueError, KeyError, AttributeError, TypeError, yaml.YAMLError) as error:
+        cause = f"they lack {error}" if isinstance(error, KeyError) else error
+        raise FigclsError(f"The files in {folder} are not as figcls wrote them: {cause}") from error
+    if not unchanged:
+        raise FigclsError(
+            f"{folder / 'predictions.csv'} no longer agrees with metrics.json. "
+            "To score a model against changed labels, use `figcls evaluate`."
+        )
+    return run
+
+
+def _refuse_different(first: Run, second: Run) -> None:
+    if [answer[:2] for answer in first.answers] == [answer[:2] for answer in second.answers]:
+        return
+    differences = []
+    for run, other in ((first, second), (second, first)):
+        extra = Counter(answer.content for answer in run.answers) - Counter(answer.content for answer in other.answers)
+        if extra:
+            example = next(answer.id for answer in run.answers if answer.content in extra)
+            differences.append(f"{extra.total():,} of {len(run.answers):,} are only in {run.folder}, such as {example}")
+    if differences:
+        difference = f"test figures: {'; '.join(differences)}"
+    else:
+        pairs = [(a, b) for a, b in zip(first.answers, second.answers, strict=True) if a.label != b.label]
+        a, b = pairs[0]
+        difference = f"labels for {len(pairs):,} of their test figures: {a.id} is '{a.label}' against '{b.label}'"
+    raise FigclsError(
+        f"{first.folder} and {second.folder} have different {difference}. "
+        "Score both on one set with `figcls evaluate`, and compare those results."
+    )
+
+
+def _name(run: Run, runs: list[Run]) -> str:
+    """The path, and the overrides that set the run apart from others of its experiment."""
+    siblings = [other for other in runs if other.metrics.get("experiment") == run.metrics.get("experiment")]
+    own = [
+        override
+        for override in run.overrides
+        if not override.startswith("out=") and any(override not in other.overrides for other in siblings)
+    ]
+    return f"{run.folder} ({', '.join(own)})" if own else str(run.folder)

@@ -1,0 +1,115 @@
+"""When to believe the model, and when to doubt a label."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Decimal
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from figcls.data.figure import Figure
+from figcls.evaluation.metrics import Outcomes
+from figcls.models.predictions import Predictions
+
+TARGETS = (0.95, 0.99)
+
+
+@dataclass
+class Coverage:
+    """What accepting only the answers at or above each distinct confidence gives, from the highest down."""
+
+    confidence: Tensor
+    figures: Tensor
+    accuracy: Tensor
+    coverage: Tensor
+    """A share of all labelled figures. It ends below 1 if some have an error."""
+
+
+@dataclass
+class Suspect:
+    """A training figure, with what a model that had not seen it made of it."""
+
+    figure: Figure
+    predicted: str
+    confidence: float
+    label_probability: float
+    suspicion: float
+    """The probability of the likeliest other class less that of the label: from -1 to 1."""
+
+
+def coverage_curve(outcomes: Outcomes) -> Coverage:
+    """Accuracy against coverage."""
+    confidence, order = outcomes.confidence[outcomes.answered].double().sort(descending=True)
+    right = outcomes.correct[outcomes.answered][order].cumsum(0).double()
+    # No threshold can part figures of equal confidence, so only the last of them is a point of the curve.
+    levels, ties = confidence.unique_consecutive(return_counts=True)
+    figures = ties.cumsum(0)
+    return Coverage(levels, figures, right[figures - 1] / figures, figures.double() / len(outcomes.figures))
+
+
+def thresholds(splits: Mapping[str, Predictions]) -> list[dict[str, Any]]:
+    """For each target accuracy, the lowest confidence that reaches it out of fold (else on `val`), and its result.
+
+    The test figures only report. `confidence` is None if the target is not reached by enough figures to show it.
+    """
+    scored = {name: Outcomes.of(predictions) for name, predictions in splits.items()}
+    scored = {name: outcomes for name, outcomes in scored.items() if outcomes.figures}
+    source = next((name for name in ("out_of_fold", "val") if name in scored), None)
+    if source is None:
+        return []
+    curve = coverage_curve(scored[source])
+    found = []
+    for target in TARGETS:
+        confidence = _lowest_confidence(curve, target)
+        entry: dict[str, Any] = {"target": target, "confidence": confidence, "chosen_on": source}
+        if confidence is not None:
+            entry |= {name: _cleared(scored[name], confidence) for name in (source, "test") if name in scored}
+        found.append(entry)
+    return found
+
+
+def suspects(predictions: Predictions) -> list[Suspect]:
+    """The labelled, readable figures of out-of-fold predictions, the likeliest to be mislabelled first.
+
+    The order is the normalised margin of Northcutt, Jiang and Chuang's confident learning.
+    """
+    outcomes = Outcomes.of(predictions)
+    labels = outcomes.truth[:, None]
+    own = outcomes.probabilities.gather(1, labels)[:, 0]
+    suspicion = outcomes.probabilities.scatter(1, labels, 0).amax(1) - own
+    order = suspicion.argsort(descending=True, stable=True)
+    order = order[outcomes.answered[order]]
+    columns = (values[order].tolist() for values in (outcomes.predicted, outcomes.confidence, own, suspicion))
+    return [
+        Suspect(outcomes.figures[row], outcomes.classes[predicted], *scores)
+        for row, predicted, *scores in zip(order.tolist(), *columns, strict=True)
+    ]
+
+
+def _lowest_confidence(curve: Coverage, target: float) -> float | None:
+    # A handful of right answers does not show 99 %: ask for enough figures that one mistake would be allowed.
+    enough = curve.figures >= round(1 / (1 - target))
+    reached = torch.nonzero(enough & (curve.accuracy >= target))
+    if not len(reached):
+        return None
+    last = int(reached[-1])
+    lowest, *rejected = curve.confidence[last : last + 2].tolist()
+    return _shortest_between(rejected[0] if rejected else -math.inf, lowest)
+
+
+def _shortest_between(rejected: float, accepted: float) -> float:
+    """A number that people can type, and that still parts the two confidences."""
+    floors = (float(Decimal(accepted).quantize(Decimal(10) ** -digits, ROUND_FLOOR)) for digits in range(2, 17))
+    return next((floor for floor in floors if floor > rejected), accepted)
+
+
+def _cleared(outcomes: Outcomes, confidence: float) -> dict[str, Any]:
+    accepted = outcomes.answered & (outcomes.confidence.double() >= confidence)
+    count = int(accepted.sum())
+    return {
+        "figures": count,
+        "coverage": count / len(outcomes.figures),
+        "accuracy": int(outcomes.correct[accepted].sum()) / count if count else None,
+    }

@@ -1,0 +1,68 @@
+"""A comparison of runs, as a page and in the terminal."""
+
+from pathlib import Path
+
+from figcls.evaluation.comparison import Comparison, Standing
+from figcls.files import atomic_file
+from figcls.report.summary import print_table
+from figcls.report.tables import Rows
+from figcls.report.wording import SYNTHETIC, counted, interval, points
+
+METHOD = (
+    "The gap to the best run is in points, with its paired 95 % interval from resampling groups of figures. "
+    "If that includes 0, these figures cannot tell the two runs apart."
+)
+
+
+def write_comparison(comparison: Comparison, out: Path) -> None:
+    """Write one HTML file with the table and the chart."""
+    from figcls.report import pages, plots
+
+    names = [f"{standing.run.metrics['experiment']}: {standing.name}" for standing in comparison.standings]
+    scores = [standing.run.metrics["test"] for standing in comparison.standings]
+    shares, intervals = [score["accuracy"] for score in scores], [score["accuracy_interval"] for score in scores]
+    page = pages.render(
+        "comparison.html",
+        title=_title(comparison),
+        synthetic=comparison.synthetic,
+        method=METHOD,
+        rows=[{"#": rank, **row} for rank, row in enumerate(_rows(comparison), 1)],
+        chart=plots.bars(names, shares, "Test accuracy", intervals),
+    )
+    with atomic_file(out) as temporary:
+        temporary.write_text(page, encoding="utf-8")
+
+
+def print_comparison(comparison: Comparison) -> None:
+    """Print the table on standard output."""
+    rows = _rows(comparison)
+    for row in rows:  # one column fewer, so that 80 characters hold the table
+        experiment = row.pop("Experiment")
+        row["Run"] += "" if experiment in row["Run"] else f" [{experiment}]"
+    print_table(_title(comparison), rows, [METHOD, *[SYNTHETIC] * comparison.synthetic], text_columns={"Run"})
+
+
+def _title(comparison: Comparison) -> str:
+    figures = counted(comparison.n, "synthetic test figure" if comparison.synthetic else "test figure")
+    return f"{counted(len(comparison.standings), 'run')} on {figures}"
+
+
+def _rows(comparison: Comparison) -> Rows:
+    return [
+        {
+            "Run": standing.name,
+            "Experiment": standing.run.metrics["experiment"],
+            "Accuracy": standing.run.metrics["test"]["accuracy"],
+            "95 % interval": interval(standing.run.metrics["test"]["accuracy_interval"]),
+            "Macro-F1": standing.run.metrics["test"]["macro_f1"],
+            "Gap to the best": _gap(standing),
+        }
+        for standing in comparison.standings
+    ]
+
+
+def _gap(standing: Standing) -> str:
+    if standing.difference_interval is None:
+        return "–"
+    low, high = map(points, standing.difference_interval)
+    return f"{points(standing.difference)} ({low} to {high})"

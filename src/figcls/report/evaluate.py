@@ -1,0 +1,85 @@
+"""`figcls evaluate`: a run folder, less the model, for a trained model on other labelled figures."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+import yaml
+
+from figcls.console import collect_notes, log, progress
+from figcls.data.figure import Figure
+from figcls.data.tables import read_table, write_table
+from figcls.errors import FigclsError
+from figcls.evaluation import analysis
+from figcls.evaluation.findings import Findings
+from figcls.features import fingerprint
+from figcls.features.extraction import FeatureSet
+from figcls.models.model import CHUNK, Model
+from figcls.models.predictions import Predictions
+from figcls.models.storage import load
+from figcls.report.results import write_results
+from figcls.runs import resume_or_clear, run_folder
+
+
+def evaluate_model(
+    folder: Path, figures: list[Figure], label: str, sources: Sequence[Path], out: Path, overwrite: bool, device: str
+) -> dict[str, Any]:
+    """Score the model in `folder` on the figures' test split or, if they have none, on all that are labelled."""
+    model = load(folder, device)
+    with collect_notes() as notes, run_folder(out, overwrite, "--overwrite") as work:
+        resume_or_clear(work, signature="")
+        scored = _choose(figures, model, label)
+        answers, prints = _predict(model, figures)
+        _note_overlap(folder.parent / "predictions.csv", [prints[row] for row in scored])
+        test = answers.select(scored)
+        if len(scored) <= CHUNK["cuda"] and any(error is None for error in test.errors):
+            test.embedding = analysis.embedding(model, model.features.extract(test.figures).blocks)
+        settings = {"model": str(folder), "data": ", ".join(map(str, sources)), "label": label}
+        synthetic = all(figure.columns.get("source") == "synthetic" for figure in test.figures)
+        findings = Findings(model.about["experiment"], settings, {"test": test}, label, synthetic, notes)
+        rows = (row | {"fingerprint": print_} for row, print_ in zip(answers.rows(out), prints, strict=True))
+        write_table(work / "predictions.csv", rows, list(dict.fromkeys([*model.columns(figures), "fingerprint"])))
+        (work / "config.yaml").write_text(yaml.safe_dump(settings, allow_unicode=True), encoding="utf-8")
+        return write_results(findings, work)
+
+
+def _choose(figures: list[Figure], model: Model, label: str) -> list[int]:
+    """The rows to score, which are marked as the test split."""
+    labelled = [row for row, figure in enumerate(figures) if figure.label is not None]
+    scored = [row for row in labelled if figures[row].split == "test"] or labelled
+    if len(scored) < len(labelled):
+        log.warning(f"Only the {len(scored):,} figures of the test split are scored.")
+    unknown = sorted({str(figures[row].label) for row in scored} - set(model.classes))
+    if all(figures[row].label not in model.classes for row in scored):
+        raise FigclsError(
+            f"The model knows none of these labels ({', '.join(unknown[:5])}): its classes are "
+            f"{', '.join(model.classes[:30])}. If a manifest has them in another column than `{label}`, name it with --label."
+        )
+    if unknown:
+        log.warning(f"The model does not know the label {', '.join(unknown)}, so such figures count as wrong.")
+    for row in scored:
+        figures[row].split = "test"
+    return scored
+
+
+def _predict(model: Model, figures: list[Figure]) -> tuple[Predictions, list[str]]:
+    with progress("Predicting", len(figures)) as advance:
+        parts = list(model.stream(figures, advance))
+    unfamiliar = [part.unfamiliar for part in parts if part.unfamiliar is not None]
+    answers = Predictions(
+        figures,
+        model.classes,
+        torch.cat([part.probabilities for part in parts]),
+        [error for part in parts for error in part.errors],
+        torch.cat(unfamiliar) if unfamiliar else None,
+    )
+    block = FeatureSet(fingerprint.BLOCK, None).extract(figures).blocks.get("fingerprint")
+    return answers, fingerprint.fingerprints(figures, block)
+
+
+def _note_overlap(training_run: Path, prints: list[str]) -> None:
+    if training_run.is_file():
+        seen = {row.get("fingerprint") for row in read_table(training_run) if row.get("split") == "train"} - {""}
+        if count := sum(print_ in seen for print_ in prints):
+            log.warning(f"The model was trained on {count:,} of the {len(prints):,} scored figures. Scores are too high.")

@@ -1,0 +1,129 @@
+"""A run's results as TensorBoard events."""
+
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+from tensorboard.compat.proto.summary_pb2 import Summary
+from torch import Tensor
+from torch.utils.tensorboard import SummaryWriter
+from torch.utils.tensorboard.summary import hparams
+
+from figcls.data.figure import Figure
+from figcls.data.taxonomy import spell_out
+from figcls.evaluation.findings import Findings
+from figcls.evaluation.metrics import Outcomes
+from figcls.models.predictions import Predictions
+from figcls.report.exhibits import Exhibit
+from figcls.report.pages import render
+from figcls.report.thumbnails import jpeg, thumbnail
+from figcls.report.wording import SPLITS, caveats, one_line, percent, scored_splits
+
+MOST_CURVES, MOST_POINTS, MOST_DIMENSIONS, SPRITE_SIDE = 100, 500, 64, 48
+
+
+def write_events(findings: Findings, metrics: Mapping[str, Any], exhibits: Mapping[str, Exhibit], folder: Path) -> None:
+    """Write everything directly into `folder`, which TensorBoard then shows as one run, wherever it is moved."""
+    splits = scored_splits(metrics)
+    with SummaryWriter(str(folder), max_queue=1000) as writer:
+        _hyperparameters(writer, findings)
+        for split in splits:
+            for score in ("accuracy", "macro_f1", "calibration_error"):
+                if metrics[split][score] is not None:
+                    writer.add_scalar(f"{split}/{score}", metrics[split][score], 0)
+        if notes := caveats(metrics) + findings.notes:
+            writer.add_text("notes", render("tensorboard.html", paragraphs=notes, rows=[]), 0)
+        for tag, exhibit in exhibits.items():
+            _exhibit(writer, tag, exhibit)
+        if splits:
+            _precision_recall(writer, Outcomes.of(findings.splits[splits[0]]))
+        for split in SPLITS:
+            if split in findings.splits and (embedding := findings.splits[split].embedding) is not None:
+                _projector(writer, split, findings.splits[split], embedding)
+                break
+
+
+def _add(writer: SummaryWriter, summary: Summary) -> None:
+    assert writer.file_writer is not None
+    writer.file_writer.add_summary(summary, 0)
+
+
+def _hyperparameters(writer: SummaryWriter, findings: Findings) -> None:
+    settings = {"experiment": findings.experiment, "synthetic": findings.synthetic, **findings.settings}
+    plain = {name: value if type(value) in (int, float) else one_line(str(value)) for name, value in settings.items()}
+    # `add_hparams` would start a second run in a subfolder, and declare the columns. TensorBoard obeys the first
+    # declaration that it meets, which hides the settings of other experiments; without one, it shows them all.
+    _, start, end = hparams(plain, {})
+    _add(writer, start)
+    _add(writer, end)
+
+
+def _exhibit(writer: SummaryWriter, tag: str, exhibit: Exhibit) -> None:
+    if exhibit.plot:
+        _image(writer, tag, exhibit.plot)
+    rows = list(exhibit.rows)
+    for number, card in enumerate(exhibit.cards, 1):
+        label, predicted = spell_out(str(card.figure.label)), spell_out(card.predicted)
+        row = {"#": number, "Figure": card.figure.id, "Label": label, "Predicted": predicted}
+        rows.append(row | {"Confidence": card.confidence, "Caption": (card.figure.caption or "")[:600]})
+        if card.picture:
+            name = f"{number:02} {card.figure.label} taken for {card.predicted} ({percent(card.confidence)})"
+            _image(writer, f"{tag}/{name}", jpeg(card.picture))
+    if rows:
+        writer.add_text(tag, render("tensorboard.html", paragraphs=[exhibit.text], rows=rows), 0)
+
+
+def _image(writer: SummaryWriter, tag: str, file: bytes) -> None:
+    """Add a picture that is encoded already. `add_image` would take pixels and encode them again."""
+    width, height = Image.open(io.BytesIO(file)).size
+    image = Summary.Image(height=height, width=width, colorspace=3, encoded_image_string=file)
+    _add(writer, Summary(value=[Summary.Value(tag=one_line(tag), image=image)]))
+
+
+def _precision_recall(writer: SummaryWriter, outcomes: Outcomes) -> None:
+    support = outcomes.truth.bincount()
+    for index in support.argsort(descending=True, stable=True)[:MOST_CURVES].tolist():
+        if support[index]:
+            tag = one_line(f"pr_curves/{spell_out(outcomes.classes[index])}")
+            writer.add_pr_curve(tag, outcomes.truth == index, outcomes.probabilities[:, index], 0)
+
+
+def _projector(writer: SummaryWriter, split: str, predictions: Predictions, embedding: Tensor) -> None:
+    readable = [row for row, error in enumerate(predictions.errors) if not error]
+    if len(readable) < 2:
+        return
+    rows = sorted(np.random.default_rng(0).permutation(readable)[:MOST_POINTS].tolist())
+    figures, predicted = [predictions.figures[row] for row in rows], predictions.predicted
+    metadata = [
+        [one_line(text) for text in (spell_out(figure.label or "?"), spell_out(str(predicted[row])), figure.id)]
+        for row, figure in zip(rows, figures, strict=True)
+    ]
+    writer.add_embedding(
+        _principal_components(embedding[rows]),
+        metadata,
+        _sprites(figures) if any(figure.image is not None for figure in figures) else None,
+        tag=split,
+        metadata_header=["label", "predicted", "id"],
+    )
+
+
+def _principal_components(points: Tensor) -> Tensor:
+    """At most `MOST_DIMENSIONS` columns, since the projector's files are text."""
+    points = points.to_dense().double().nan_to_num()
+    if points.shape[1] <= MOST_DIMENSIONS:
+        return points.float()
+    points = points - points.mean(0)
+    variances, directions = torch.linalg.eigh(points @ points.T)
+    return (directions * variances.clamp(min=0).sqrt()).flip(1)[:, :MOST_DIMENSIONS].float()
+
+
+def _sprites(figures: list[Figure]) -> Tensor:
+    """(n, 3, side, side) in 0..1."""
+    size = SPRITE_SIDE, SPRITE_SIDE
+    pictures = (thumbnail(figure, SPRITE_SIDE) or Image.new("RGB", size, "white") for figure in figures)
+    squares = np.stack([np.asarray(ImageOps.pad(picture, size, color="white")) for picture in pictures])
+    return torch.from_numpy(squares).permute(0, 3, 1, 2) / 255

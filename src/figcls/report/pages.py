@@ -1,0 +1,49 @@
+"""The HTML templates, in which every value is escaped."""
+
+import base64
+import functools
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from figcls.data.taxonomy import spell_out
+from figcls.report import wording
+from figcls.report.thumbnails import data_uri
+
+MOST_ROWS = 500
+NUMBER = re.compile(r"([-−–+.,%()\d\s]|to|not reached)*")
+
+
+def render(template: str, **values: Any) -> str:
+    """Fill a file of `templates/`."""
+    page = _environment().get_template(template).render(values)
+    return page.encode(errors="replace").decode()  # a file name need not be valid Unicode
+
+
+def _columns(rows: Iterable[Mapping[str, Any]]) -> dict[str, bool]:
+    """The columns of a table, and whether each holds only numbers, which are set flush right."""
+    numeric: dict[str, bool] = {}
+    for row in rows:
+        for name, value in row.items():
+            numeric[name] = numeric.get(name, True) and bool(NUMBER.fullmatch(wording.cell(value)))
+    return numeric
+
+
+def _png_uri(png: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(png).decode("ascii")
+
+
+@functools.cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("figcls.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"columns": _columns, "data_uri": data_uri, "png_uri": _png_uri, "spell_out": spell_out}
+    environment.globals |= {"words": wording, "most_rows": MOST_ROWS}
+    return environment

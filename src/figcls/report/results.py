@@ -1,0 +1,73 @@
+"""From a run's findings to the files of its folder."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from figcls.data.manifest import manifest_columns, manifest_row
+from figcls.data.tables import write_table
+from figcls.evaluation.findings import Findings
+from figcls.evaluation.metrics import measure
+from figcls.evaluation.trust import Suspect, suspects, thresholds
+from figcls.files import atomic_file
+from figcls.report.events import write_events
+from figcls.report.exhibits import make_exhibits
+from figcls.report.pages import render
+from figcls.report.wording import SPLITS
+
+
+def write_results(findings: Findings, folder: Path) -> dict[str, Any]:
+    """Write metrics.json, suspects.csv, report.html and the TensorBoard events into `folder`, and give the metrics."""
+    metrics = _metrics(findings)
+    _write_text(folder / "metrics.json", json.dumps(metrics, indent=2, ensure_ascii=False) + "\n")
+    ranked = suspects(findings.splits["out_of_fold"]) if "out_of_fold" in findings.splits else []
+    if ranked:
+        _write_suspects(ranked, folder)
+    exhibits = make_exhibits(findings, metrics, ranked)
+    _write_text(folder / "report.html", render("report.html", metrics=metrics, exhibits=exhibits))
+    write_events(findings, metrics, exhibits, folder)
+    return metrics
+
+
+def _metrics(findings: Findings) -> dict[str, Any]:
+    splits = {name: findings.splits[name] for name in SPLITS if name in findings.splits}
+    metrics = {
+        "experiment": findings.experiment,
+        "synthetic": findings.synthetic,
+        "label_column": findings.label_column,
+        **{name: measure(predictions) for name, predictions in splits.items()},
+        "thresholds": thresholds(splits),
+        "notes": findings.notes,
+        "unreadable": [
+            {"id": figure.id, "split": name, "error": error}
+            for name, predictions in splits.items()
+            for figure, error in zip(predictions.figures, predictions.errors, strict=True)
+            if error
+        ],
+        "left_out": [{"id": figure.id, "error": cause} for figure, cause in findings.left_out],
+        "analyses": {
+            name: {"title": table.title, "method": table.method, "rows": table.rows}
+            for name, table in findings.analyses.items()
+        },
+        "settings": findings.settings,
+    }
+    # JSON has no NaN. The round trip makes it null, and makes what is returned equal to what is written.
+    return json.loads(json.dumps(metrics, default=str), parse_constant=lambda _: None)
+
+
+def _write_suspects(ranked: list[Suspect], folder: Path) -> None:
+    """A manifest, so that `figcls review` can show it."""
+    scores = ["confidence", "label_probability", "suspicion"]
+    columns = [*manifest_columns(suspect.figure for suspect in ranked), "predicted", *scores]
+    rows = (
+        manifest_row(suspect.figure, folder)
+        | {"predicted": suspect.predicted}
+        | {score: f"{getattr(suspect, score):.6f}" for score in scores}
+        for suspect in ranked
+    )
+    write_table(folder / "suspects.csv", rows, list(dict.fromkeys(columns)))
+
+
+def _write_text(path: Path, text: str) -> None:
+    with atomic_file(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", errors="replace")
