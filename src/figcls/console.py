@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from figcls.errors import FigclsError
+
 log = logging.getLogger("figcls")
 """`log.info` is a status line. `log.warning` is a note about the data or the result, which a run's report repeats."""
 
@@ -33,3 +35,38 @@ def progress(description: str, total: int | None) -> Iterator[Callable[[int], No
     with Progress(*columns, console=console, transient=True, disable=not shown) as bar:
         task = bar.add_task(description, total=total)
         yield lambda steps: bar.advance(task, steps)
+
+
+@contextmanager
+def collect_notes() -> Iterator[list[str]]:
+    """Give the list into which the block's warnings go, each once."""
+    notes: list[str] = []
+
+    def keep(record: logging.LogRecord) -> bool:
+        if record.levelno < logging.WARNING:
+            return True
+        is_new = record.getMessage() not in notes
+        if is_new:
+            notes.append(record.getMessage())
+        return is_new
+
+    log.addFilter(keep)
+    try:
+        yield notes
+    finally:
+        log.removeFilter(keep)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """End the process with the message alone when the user, or the disk, is at fault."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise SystemExit(1) from None
+    except (FigclsError, OSError) as error:
+        console.print(f"Error: {error}", style="red")
+        raise SystemExit(1) from None
+    except KeyboardInterrupt:
+        console.print("Stopped. The same command carries on from here.")
+        raise SystemExit(130) from None

@@ -1,5 +1,6 @@
 """Where figcls keeps its files, and how it writes them so that a kill leaves nothing half done."""
 
+import glob
 import os
 import uuid
 from collections.abc import Iterator
@@ -34,3 +35,9 @@ def atomic_file(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def remove_leftovers(path: Path) -> None:
+    """Delete what killed attempts to write `path` left behind."""
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+        leftover.unlink(missing_ok=True)

@@ -1,6 +1,8 @@
 """Bring a decoded figure to the size at which an extractor sees it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -8,6 +10,10 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
+from figcls.data.images import open_image
+
+REDUCED = 384
+"""For views up to this size, a large file may be decoded at a fraction of its size, with sides no shorter than this."""
 BLANK = 16
 """A pixel within this many grey levels of the border's is blank. JPEG noise stays below it."""
 
@@ -22,6 +28,13 @@ class View:
     """`pad` keeps the aspect ratio and fills the rest with the border's colour."""
     trim: bool = False
     """Whether blank margins are cut first."""
+
+
+def open_views(source: Path | Image.Image, views: Collection[View], data: bytes | None = None) -> dict[View, Tensor]:
+    """Several views of one image, each the same whichever others are asked for. `data` is the file's content."""
+    floors = {view: REDUCED if view.size and view.size <= REDUCED else None for view in views}
+    decoded = {floor: open_image(source, at_least=floor, data=data) for floor in set(floors.values())}
+    return {view: render(decoded[floor], view) for view, floor in floors.items()}
 
 
 def render(image: Image.Image, view: View) -> Tensor:

@@ -40,6 +40,7 @@ class Findings:
     """The main hyperparameters, flat."""
     splits: dict[str, Predictions]
     """Any of `test`, `val` and `out_of_fold` (the training figures, each predicted by a model that had not seen it)."""
+    label_column: str = "label"
     synthetic: bool = False
     notes: list[str] = field(default_factory=list)
     left_out: list[tuple[Figure, str]] = field(default_factory=list)

@@ -1,11 +1,17 @@
 """A model's answers for some figures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from torch import Tensor
 
 from figcls.data.figure import Figure
+from figcls.data.manifest import manifest_columns, manifest_row
+
+ANSWERS = ("predicted", "confidence", "unfamiliar", "error", "out_of_fold")
+"""The columns that a model writes. Where the input has them from another model, they are dropped."""
 
 
 @dataclass
@@ -32,3 +38,29 @@ class Predictions:
     def confidence(self) -> Tensor:
         """(n,) the probability of the predicted class."""
         return self.probabilities.amax(1)
+
+    def select(self, rows: Sequence[int]) -> "Predictions":
+        """The predictions for some of the figures."""
+        rows = list(rows)
+        return Predictions(
+            [self.figures[row] for row in rows],
+            self.classes,
+            self.probabilities[rows],
+            [self.errors[row] for row in rows],
+            None if self.unfamiliar is None else self.unfamiliar[rows],
+            None if self.embedding is None else self.embedding[rows],
+        )
+
+    @staticmethod
+    def columns(figures: Sequence[Figure], unfamiliar: bool) -> list[str]:
+        """The columns of a predictions file: the figures' own, then the model's."""
+        own = [name for name in manifest_columns(figures) if name not in ANSWERS]
+        return [*own, "predicted", "confidence", *(["unfamiliar"] if unfamiliar else []), "error"]
+
+    def rows(self, folder: Path | None) -> Iterator[dict[str, Any]]:
+        """The rows of a predictions file that will lie in `folder`."""
+        flags = [None] * len(self.figures) if self.unfamiliar is None else self.unfamiliar.tolist()
+        answers = zip(self.figures, self.predicted, self.confidence.tolist(), flags, self.errors, strict=True)
+        for figure, predicted, confidence, unfamiliar, error in answers:
+            answer = predicted, None if error else round(confidence, 4), None if error else unfamiliar, error, None
+            yield manifest_row(figure, folder) | dict(zip(ANSWERS, answer, strict=True))

@@ -82,4 +82,6 @@ def _note_overlap(training_run: Path, prints: list[str]) -> None:
     if training_run.is_file():
         seen = {row.get("fingerprint") for row in read_table(training_run) if row.get("split") == "train"} - {""}
         if count := sum(print_ in seen for print_ in prints):
-            log.warning(f"The model was trained on {count:,} of the {len(prints):,} scored figures. Scores are too high.")
+            log.warning(
+                f"The model was trained on {count:,} of the {len(prints):,} scored figures. Scores are too high."
+            )

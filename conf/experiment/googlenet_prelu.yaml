@@ -1,0 +1,13 @@
+# @package _global_
+# Run 7: GoogLeNet with PReLU and Xavier weights, from scratch.
+defaults:
+  - /fit: googlenet
+
+data: {val_share: 0.1}
+features:
+  network:
+    extractor: {kind: googlenet, size: 224, activation: prelu, init: xavier, precision: "${precision}"}
+    part: logits
+model: {kind: logits, blocks: all}
+fit:
+  snapshot: ${snapshot}

@@ -1,0 +1,3 @@
+logits:
+  extractor: {kind: backbone, name: "${backbone}", precision: "${precision}"}
+  part: logits

@@ -1,0 +1,3 @@
+defaults: [svm, _self_]
+
+reduce: {kind: nmf, penalty: 0.1}

@@ -1,0 +1,3 @@
+kind: fusion
+blocks: [logits]
+head: {kind: pseudo_inverse, ridge: "${ridge}"}

@@ -1,0 +1,47 @@
+defaults:
+  - _self_
+  - data: default
+  - trainer: default
+  - experiment: auto
+  - protocol: default
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+name: ${hydra:runtime.choices.experiment}
+out: null  # the run folder; by default the first free one of runs/<experiment>, runs/<experiment>-2, …
+overwrite: false
+seed: 0
+folds: 5  # grouped folds, for calibration and the out-of-fold scores
+
+backbone: null  # a timm name or a folder of weights, in the experiments that have one
+precision: auto  # of the networks: bfloat16 where the hardware has it, else float32
+working_size: 256  # the side at which descriptors see a figure; null is the figure's own size
+ridge: auto  # of the pseudo-inverse; 0 is the paper's rule
+snapshot: best  # of GoogLeNet; or an epoch
+codebook: null  # an earlier run whose visual words to reuse
+transductive: false  # true fits PCA and NMF on the training and test figures together
+predict_unlabelled: 2000  # past this many, unlabelled figures are left to `figcls predict`
+
+analysis:
+  selection: false  # the paper's Equation 1
+  ablation: false  # its Table 2
+  leave_one_out: null  # sample or group
+
+features: {}
+model: {}
+novelty: null
+fit: null
+
+hydra:  # figcls writes the run folder itself
+  output_subdir: null
+  run: {dir: .}
+  sweep: {dir: "${at_home:${out}}", subdir: "${hydra.job.num}"}
+  job: {chdir: false}
+  help:
+    template: |
+      Train a model:  figcls train experiment=auto data.path=figures/ out=runs/a
+
+      Any setting below is changed as name=value, and --multirun tries each of name=a,b,c.
+
+      $APP_CONFIG_GROUPS
+      $CONFIG

@@ -1,0 +1,3 @@
+# Arguments of Lightning's Trainer.
+accelerator: auto  # cuda where there is one, else cpu
+devices: 1

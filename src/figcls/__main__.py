@@ -1,0 +1,3 @@
+from figcls.cli import main
+
+main()

@@ -1,0 +1,89 @@
+"""What each part of a model contributes: the paper's Tables 1 and 2 and its Figure 6."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from figcls.errors import FigclsError
+from figcls.evaluation.findings import Correlation, Table
+from figcls.evaluation.study import Study, accuracy
+from figcls.features.extraction import Blocks
+from figcls.features.text import Words
+from figcls.learners.terms import InformationGain
+from figcls.models import recipe
+from figcls.models.committee import Committee
+from figcls.models.fusion import Fusion
+from figcls.models.model import Model
+
+TOP_TERMS = 30
+MOST_COLUMNS = 1000
+"""A wider correlation matrix shows nothing."""
+
+
+def ablation(study: Study, folds: int, full: float) -> Table:
+    """Table 2: the out-of-fold accuracy with each block left out, against the `full` model's."""
+    rows = []
+    for name in recipe.block_names(study.spec):
+        spec = recipe.without(study.spec, [name])
+        if spec is None:
+            raise FigclsError(f"analysis.ablation needs two blocks or more, and this model has only {name}.")
+        left = accuracy(replace(study, spec=spec).cross_validate(folds, f"Without {name}"), study.y)
+        rows.append({"block": name, "accuracy without it": left, "gain": full - left})
+    return Table(
+        "Leave one block out",
+        f"Accuracy in {folds} grouped folds of the training figures. The gain is what the block adds to all the others.",
+        sorted(rows, key=lambda row: -row["gain"]),  # type: ignore[operator]
+        chart="gain",
+    )
+
+
+def member_accuracies(model: Model, blocks: Blocks, y: Tensor) -> Table | None:
+    """Each member of a committee beside the committee. A label that the model lacks must be past its classes."""
+    if not isinstance(model.classifier, Committee) or not len(y):
+        return None
+    parts = {**model.classifier.members, "combined": model.classifier}
+    rows = [{"member": name, "accuracy": accuracy(part(blocks), y)} for name, part in parts.items()]
+    return Table("Members", "Accuracy on the readable test figures.", rows, chart="accuracy")
+
+
+def top_terms(model: Model) -> Table | None:
+    """Table 1: the stems with the highest information gain."""
+    rows = {}
+    for fusion in _fusions(model):
+        for name, chain in fusion.chains.items():
+            words = model.features.extractors[model.features.sources[name][0]]
+            if isinstance(words, Words) and len(chain) and isinstance(chain[0], InformationGain):
+                terms = words.terms
+                best = [terms[column] for column in chain[0].kept[:TOP_TERMS].tolist()]
+                rows.setdefault(name, {"text": name, "terms": ", ".join(best)})
+    return Table("Top terms", "By information gain, the highest first.", list(rows.values())) if rows else None
+
+
+def fused_columns(model: Model, blocks: Blocks) -> Blocks:
+    """Each block as the first classifier that reads it sees it, after its learners."""
+    fused: Blocks = {}
+    for fusion in _fusions(model):
+        fused |= {name: chain(blocks[name]) for name, chain in fusion.chains.items() if name not in fused}
+    return fused
+
+
+def correlation(fused: Blocks) -> Correlation | None:
+    """Figure 6."""
+    widths = {name: block.shape[1] for name, block in fused.items()}
+    if len(fused) < 2 or sum(widths.values()) > MOST_COLUMNS:
+        return None
+    return Correlation(torch.corrcoef(torch.cat(list(fused.values()), dim=1).T).nan_to_num().cpu(), widths)
+
+
+def _fusions(model: Model) -> list[Fusion]:
+    return [part for part in model.classifier.modules() if isinstance(part, Fusion) and len(part.seen) > 1]
+
+
+def embedding(model: Model, blocks: Blocks) -> Tensor:
+    """(n, D) for the projector: the fused columns or, for a model without any, its dense raw blocks."""
+    blocks = model.on_device(blocks)
+    columns = fused_columns(model, blocks) or {name: block for name, block in blocks.items() if not block.is_sparse}
+    return torch.cat(
+        [model.classifier(blocks).nan_to_num(neginf=0)] if not columns else list(columns.values()), 1
+    ).cpu()

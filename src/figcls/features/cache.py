@@ -1,0 +1,49 @@
+"""Raw feature rows on disk, by the hash of the figure's content."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from figcls.errors import FigclsError
+from figcls.files import cache_folder
+
+WAIT_FOR_OTHER_RUNS = 120  # seconds
+
+
+class RowCache:
+    """One SQLite file for one extractor identity. Its transactions make it safe under a kill and beside other runs.
+
+    With no identity, nothing is kept.
+    """
+
+    def __init__(self, identity: str | None) -> None:
+        self.path: Path | None = cache_folder() / "features" / f"{identity}.sqlite" if identity else None
+
+    def get(self, digests: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
+        """The rows that are cached, with their digests."""
+        with self._open() as database:
+            for digest in digests:
+                for (row,) in database.execute("SELECT row FROM rows WHERE digest = ?", (digest,)):
+                    yield digest, np.frombuffer(row, np.float32)
+
+    def put(self, rows: dict[str, np.ndarray]) -> None:
+        with self._open() as database:
+            pairs = ((digest, row.tobytes()) for digest, row in rows.items())
+            database.executemany("INSERT OR IGNORE INTO rows VALUES (?, ?)", pairs)
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            if self.path:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self.path or ":memory:", timeout=WAIT_FOR_OTHER_RUNS)) as database, database:
+                database.execute("CREATE TABLE IF NOT EXISTS rows (digest TEXT PRIMARY KEY, row BLOB)")
+                yield database
+        except (sqlite3.Error, OSError) as error:
+            raise FigclsError(
+                f"The feature cache {self.path} cannot be used: {error}. "
+                "Deleting it is safe, and FIGCLS_CACHE names another folder for it."
+            ) from error

@@ -1,0 +1,78 @@
+"""From scores to probabilities. Both learners are fitted on scores of figures that the classifier had not seen.
+
+A score of −∞ marks a class that the classifier did not know.
+"""
+
+from collections.abc import Callable
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from figcls.learners.base import Learner
+from figcls.registry import register
+
+
+def minimise(loss: Callable[[Tensor], Tensor], start: Tensor) -> Tensor:
+    """The parameters at which a smooth loss is least."""
+    from scipy.optimize import minimize
+
+    def value_and_gradient(values: object) -> tuple[float, object]:
+        with torch.enable_grad():
+            parameters = start.new_tensor(values).view_as(start).requires_grad_()
+            value = loss(parameters)
+            return value.item(), torch.autograd.grad(value, parameters)[0].flatten().double().cpu().numpy()
+
+    best = minimize(value_and_gradient, start.flatten().double().cpu().numpy(), jac=True, method="L-BFGS-B")
+    return start.new_tensor(best.x).view_as(start)
+
+
+def smoothed_log_loss(scores: Tensor, y: Tensor) -> Tensor:
+    """Cross-entropy with Platt's prior: n flawless answers justify a confidence of (n + 1)/(n + 2), never 1."""
+    return F.cross_entropy(scores, y, label_smoothing=min(1, scores.shape[1] / (scores.shape[1] - 1) / (len(y) + 2)))
+
+
+@register("temperature")
+class Temperature(Learner):
+    """softmax(scale · scores), with the scale of greatest likelihood. The order of the classes is kept."""
+
+    supervised = True
+    scale: Tensor
+
+    def __init__(self) -> None:
+        super().__init__("scale")
+
+    def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:
+        scores = X.double().where(X.isfinite(), X.nan_to_num(neginf=torch.inf).amin(1, keepdim=True))
+        spread = scores.std().nan_to_num().clamp(min=1e-9)
+        best = minimise(lambda log: smoothed_log_loss(scores * (log.clamp(-6, 6).exp() / spread), y), spread * 0)
+        self.scale = (best.clamp(-6, 6).exp() / spread).float()
+
+    def forward(self, X: Tensor) -> Tensor:
+        return (X * self.scale).softmax(1)
+
+
+@register("platt")
+class Platt(Learner):
+    """One sigmoid a class, 1/(1 + exp(−a·score − b)), fitted against Platt's (1999) smoothed targets."""
+
+    supervised = True
+    line: Tensor
+
+    def __init__(self) -> None:
+        super().__init__("line")
+
+    def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:
+        known, member = X.isfinite(), F.one_hot(y, X.shape[1]).bool()
+        scores = X.double().where(known, 0)
+        positives, negatives = (member & known).sum(0), (~member & known).sum(0)
+        targets = torch.where(member, (positives + 1) / (positives + 2), 1 / (negatives + 2)).double()
+
+        def loss(line: Tensor) -> Tensor:
+            logits = scores * line[0].exp() + line[1]  # a positive slope: a higher score is never less likely
+            return F.binary_cross_entropy_with_logits(logits, targets, known.double(), reduction="sum")
+
+        self.line = minimise(loss, scores.new_zeros(2, X.shape[1])).clamp(-30, 30).float()
+
+    def forward(self, X: Tensor) -> Tensor:
+        return (X * self.line[0].exp() + self.line[1]).sigmoid()

@@ -1,0 +1,72 @@
+"""Selection and weighting of terms. Words (sparse counts) and visual words (dense counts) use the same code."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from figcls.learners.base import Learner
+from figcls.registry import register
+
+
+def information_gain(counts: Tensor, y: Tensor) -> Tensor:
+    """(terms,) the mutual information, in nats, between each term's presence and the class."""
+    classes = F.one_hot(y).to(counts.dtype)
+    present = (counts.sign().t() @ classes).double()  # (terms, classes)
+    sizes = classes.sum(0).double()
+    remaining = _total_entropy(present) + _total_entropy(sizes - present)
+    return (_total_entropy(sizes) - remaining) / len(y)
+
+
+def _total_entropy(counts: Tensor) -> Tensor:
+    """The entropy of class counts (..., classes), times their sum."""
+    total = counts.sum(-1)
+    return torch.xlogy(total, total) - torch.xlogy(counts, counts).sum(-1)
+
+
+@register("information_gain")
+class InformationGain(Learner):
+    """Keeps the terms that say most about the class, best first: counts (n, terms) -> dense (n, kept).
+
+    Those are the `top` best whose gain reaches `threshold`, but never fewer than `at_least`.
+    """
+
+    supervised = True
+    kept: Tensor
+    gain: Tensor
+
+    def __init__(self, top: int | None = None, threshold: float = 0.0, at_least: int = 1) -> None:
+        super().__init__("kept", "gain")
+        self.top, self.threshold, self.at_least = top, threshold, at_least
+
+    def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:
+        gain, order = information_gain(X, y).clamp(min=0).float().sort(descending=True, stable=True)
+        count = max(int((gain[: self.top] >= self.threshold).sum()), self.at_least)
+        self.kept, self.gain = order[:count], gain[:count]
+
+    def forward(self, X: Tensor) -> Tensor:
+        return X.index_select(1, self.kept).to_dense()
+
+
+@register("bm25")
+class BM25(Learner):
+    """Okapi BM25 weights of counts (n, terms), Equation 2 of the paper.
+
+    The inverse document frequency is log(N/nᵢ + 1), which keeps the weights non-negative, as NMF needs.
+    """
+
+    idf: Tensor
+    mean_length: Tensor
+
+    def __init__(self, k1: float = 1.25, b: float = 0.75) -> None:
+        super().__init__("idf", "mean_length")
+        self.k1, self.b = k1, b
+
+    def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:
+        documents = X.sign().sum(0).to_dense()
+        self.idf = torch.where(documents > 0, torch.log1p(len(X) / documents), 0)
+        self.mean_length = X.sum().clamp(min=1) / len(X)
+
+    def forward(self, X: Tensor) -> Tensor:
+        counts = X.to_dense()
+        damping = self.k1 * (1 - self.b + self.b * counts.sum(1, keepdim=True) / self.mean_length)
+        return (counts / (counts + damping.clamp(min=1e-12))).mul_(self.idf * (self.k1 + 1))

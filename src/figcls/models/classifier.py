@@ -1,0 +1,89 @@
+"""The classifier contract, and the one routine that every cross-validation goes through."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from figcls.data import splits
+from figcls.features.extraction import Blocks, take
+from figcls.registry import Spec, build
+
+UNLABELLED = -1
+
+
+class Classifier(nn.Module):
+    """Fitted on named blocks. `forward(blocks)` gives scores (n, classes), of which the highest is the answer.
+
+    `y` holds positions in `classes`, or UNLABELLED. Some classes may not occur in it: their score is −∞.
+    """
+
+    held_out: Tensor | None = None
+    """Out-of-fold scores of the training rows, if `fit` gets them as a by-product."""
+
+    def __init__(self, classes: Sequence[str]) -> None:
+        super().__init__()
+        self.classes = list(classes)
+
+    def fit(self, blocks: Blocks, y: Tensor, groups: Tensor) -> None:
+        raise NotImplementedError
+
+
+def fitted(spec: Spec, classes: Sequence[str], blocks: Blocks, y: Tensor, groups: Tensor) -> Classifier:
+    """A new classifier, fitted on the device that `y` is on."""
+    classifier = build(spec, classes=classes).to(y.device)
+    classifier.fit(blocks, y, groups)
+    return classifier
+
+
+Trial = tuple[Tensor, Tensor]
+"""The numbers of the rows to fit on, and of the rows to score."""
+
+
+def run_trials(
+    spec: Spec,
+    classes: Sequence[str],
+    blocks: Blocks,
+    y: Tensor,
+    groups: Tensor,
+    trials: Iterable[Trial],
+    advance: Callable[[int], None] = lambda steps: None,
+) -> list[Tensor]:
+    """The scores of each trial, from a new classifier: whatever sees labels is fitted inside the trial."""
+    scores = []
+    for train, test in trials:
+        train = torch.cat([train, (y == UNLABELLED).nonzero()[:, 0]])
+        scores.append(fitted(spec, classes, take(blocks, train), y[train], groups[train])(take(blocks, test)))
+        advance(1)
+    return scores
+
+
+def out_of_fold(
+    spec: Spec,
+    classes: Sequence[str],
+    blocks: Blocks,
+    y: Tensor,
+    groups: Tensor,
+    folds: Tensor,
+    advance: Callable[[int], None] = lambda steps: None,
+) -> Tensor:
+    """(n, classes) each labelled row's scores from a classifier that saw no row of its fold.
+
+    With a single fold there is nothing to fit on, and all scores are zero.
+    """
+    labelled = y != UNLABELLED
+    masks = [labelled & (folds == fold) for fold in folds[labelled].unique()]
+    trials = [((labelled & ~mask).nonzero()[:, 0], mask.nonzero()[:, 0]) for mask in masks if len(masks) > 1]
+    result = torch.zeros(len(y), len(classes), device=y.device)
+    for (_, test), scores in zip(trials, run_trials(spec, classes, blocks, y, groups, trials, advance), strict=True):
+        result[test] = scores
+    return result
+
+
+def grouped_folds(y: Tensor, groups: Tensor, count: int, seed: int = 0) -> Tensor:
+    """(n,) the fold of each labelled row. No group is parted."""
+    labelled = y != UNLABELLED
+    labels, keys = ([str(value) for value in column[labelled].tolist()] for column in (y, groups))
+    folds = torch.as_tensor(np.asarray(splits.folds(labels, keys, count, seed)), device=y.device)
+    return torch.full_like(y, -1).masked_scatter(labelled, folds.long())

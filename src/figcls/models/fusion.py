@@ -1,0 +1,63 @@
+"""Early fusion: reduce each block, join the columns, and classify them with one head."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+
+from figcls.features.extraction import Blocks
+from figcls.learners.base import Chain, fit_labelled
+from figcls.models.classifier import UNLABELLED, Classifier
+from figcls.registry import Spec, build, register
+
+
+@register("fusion")
+class Fusion(Classifier):
+    """`blocks` gives each block its learners. `joint` learners then act on the joined columns, and `head` scores."""
+
+    seen: Tensor
+
+    def __init__(
+        self, classes: Sequence[str], blocks: Mapping[str, Sequence[Spec]], head: Spec, joint: Sequence[Spec] = ()
+    ) -> None:
+        super().__init__(classes)
+        self.chains = {name: Chain(steps) for name, steps in blocks.items()}
+        self.blocks = nn.ModuleList(self.chains.values())
+        self.joint = Chain(joint)
+        self.head = build(head)
+        self.register_buffer("seen", torch.empty(0, dtype=torch.long))
+
+    def fit(self, blocks: Blocks, y: Tensor, groups: Tensor) -> None:
+        self.seen = y[y != UNLABELLED].unique()
+        y = torch.where(y == UNLABELLED, y, torch.searchsorted(self.seen, y))  # learners get classes without gaps
+        if len(self.seen) > 1:
+            X = torch.cat([chain.fit(blocks[name], y, groups) for name, chain in self.chains.items()], dim=1)
+            fit_labelled(self.head, self.joint.fit(X, y, groups), y, groups)
+
+    def reduce(self, blocks: Blocks) -> Blocks:
+        """Each block after its own learners."""
+        return {name: chain(blocks[name]) for name, chain in self.chains.items()}
+
+    def forward(self, blocks: Blocks) -> Tensor:
+        rows = len(next(iter(blocks.values())))
+        scores = torch.full((rows, len(self.classes)), -torch.inf, device=self.seen.device)
+        if len(self.seen) > 1:
+            scores[:, self.seen] = self.head(self.joint(torch.cat(list(self.reduce(blocks).values()), dim=1)))
+        else:
+            scores[:, self.seen] = 0
+        return scores
+
+
+@register("logits")
+class Logits(Classifier):
+    """For a network trained by gradient, whose one block already holds a score for each class."""
+
+    def __init__(self, classes: Sequence[str], blocks: Mapping[str, Sequence[Spec]]) -> None:
+        super().__init__(classes)
+        (self.block,) = blocks
+
+    def fit(self, blocks: Blocks, y: Tensor, groups: Tensor) -> None:
+        """The network has done the learning."""
+
+    def forward(self, blocks: Blocks) -> Tensor:
+        return blocks[self.block]

@@ -1,0 +1,124 @@
+"""A trained model: extractors, a classifier and its calibration."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import torch
+from PIL import Image
+from torch import Tensor, nn
+
+from figcls.data.figure import Figure
+from figcls.errors import FigclsError
+from figcls.features.extraction import Blocks, Extracted, FeatureSet, take
+from figcls.features.workers import Job, Result
+from figcls.learners.calibration import Temperature
+from figcls.models.classifier import Classifier
+from figcls.models.novelty import Novelty
+from figcls.models.predictions import Predictions
+from figcls.registry import Spec, build
+
+if TYPE_CHECKING:
+    import pandas
+
+CHUNK = {"cpu": 1024, "cuda": 8192}
+"""Figures predicted at a time, which keeps memory flat."""
+
+
+class Model(nn.Module):
+    """What `figcls.load` returns. `about` records the experiment and the label column it was trained on."""
+
+    def __init__(
+        self,
+        classes: Sequence[str],
+        features: FeatureSet,
+        classifier: Spec,
+        novelty: Spec | None,
+        about: dict[str, Any],
+    ) -> None:
+        super().__init__()
+        self.classes = list(classes)
+        self.about = about
+        self.specs = {"classifier": classifier, "novelty": novelty}
+        self.features = features
+        self.classifier: Classifier = build(classifier, classes=self.classes)
+        self.calibration = Temperature()
+        self.novelty: Novelty | None = Novelty(**novelty) if novelty else None
+
+    def predict(
+        self,
+        images: Sequence[str | Path | Image.Image | None] | str | Path | Image.Image | None = None,
+        captions: Sequence[str | None] | str | None = None,
+        fulltexts: Sequence[str | None] | str | None = None,
+    ) -> "pandas.DataFrame":
+        """One row a figure, in order, as in the file that `figcls predict` writes.
+
+        An image that cannot be read raises nothing: its row has the cause in `error`.
+        """
+        import pandas
+
+        figures = _as_figures(images, captions, fulltexts)
+        rows = [row for part in self.stream(figures) for row in part.rows(folder=None)]
+        return pandas.DataFrame(rows, columns=self.columns(figures)).astype({"confidence": float})
+
+    def columns(self, figures: Sequence[Figure]) -> list[str]:
+        return Predictions.columns(figures, unfamiliar=self.novelty is not None)
+
+    def stream(
+        self, figures: Sequence[Figure], advance: Callable[[int], None] = lambda steps: None
+    ) -> Iterator[Predictions]:
+        """Predictions for consecutive chunks of the figures."""
+        caches, size, computed = self.features.caches(), CHUNK[self.features.device.type], 0
+
+        def runner(jobs: list[Job]) -> Iterator[Result]:
+            nonlocal computed
+            for result in self.features.compute(jobs):
+                computed += result.count
+                advance(result.count)
+                yield result
+
+        for start in range(0, len(figures), size):
+            chunk, computed = figures[start : start + size], 0
+            yield self.answer(chunk, self.features.extract(chunk, runner=runner, caches=caches))
+            advance(len(chunk) - computed)
+
+    @torch.no_grad()
+    def answer(self, figures: Sequence[Figure], extracted: Extracted) -> Predictions:
+        """Predictions from features that are already extracted."""
+        good = torch.tensor([error is None for error in extracted.errors]).nonzero()[:, 0]
+        probabilities = torch.zeros(len(figures), len(self.classes))
+        unfamiliar = torch.zeros(len(figures), dtype=torch.bool) if self.novelty else None
+        for rows in good.split(CHUNK["cuda"]) if len(good) else ():
+            blocks = self.on_device(take(extracted.blocks, rows))
+            probabilities[rows] = self(blocks).cpu()
+            if self.novelty and unfamiliar is not None:
+                unfamiliar[rows] = self.novelty(blocks).cpu()
+        return Predictions(figures, self.classes, probabilities, extracted.errors, unfamiliar)
+
+    def forward(self, blocks: Blocks) -> Tensor:
+        """(n, classes) calibrated probabilities."""
+        return self.calibration(self.classifier(blocks))
+
+    def on_device(self, blocks: Blocks) -> Blocks:
+        return {name: block.to(self.features.device) for name, block in blocks.items()}
+
+
+def _as_figures(images: Any, captions: Any, fulltexts: Any) -> list[Figure]:
+    given = {"images": images, "captions": captions, "fulltexts": fulltexts}
+    lists = {
+        name: [value] if isinstance(value, str | Path | Image.Image) else list(value)
+        for name, value in given.items()
+        if value is not None
+    }
+    if len({len(values) for values in lists.values()}) != 1:
+        counts = ", ".join(f"{len(values)} {name}" for name, values in lists.items()) or "nothing"
+        raise FigclsError(f"predict needs images, captions or fulltexts, one of each a figure, but got {counts}.")
+    count = len(next(iter(lists.values())))
+    figures = []
+    for index, (image, *texts) in enumerate(zip(*(lists.get(name, [None] * count) for name in given), strict=True)):
+        if not isinstance(image, str | Path | Image.Image | None):
+            raise FigclsError(f"An image is a path or a PIL image, not {type(image).__name__}.")
+        path = Path(image).expanduser() if isinstance(image, str | Path) else None
+        caption, fulltext = (text if isinstance(text, str) else None for text in texts)  # pandas' NaN is no text
+        figures.append(Figure(str(image) if path else str(index), path or image, caption=caption, fulltext=fulltext))
+    return figures

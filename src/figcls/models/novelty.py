@@ -1,0 +1,42 @@
+"""Tell figures that are unlike all training figures, by the distance to their nearest ones."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from figcls.features.extraction import Blocks
+from figcls.features.neighbours import nearest
+
+MOST_POINTS = 20_000
+MOST_PROBES = 2_000
+SEARCHED = 64
+"""Neighbours looked at to find some outside a training figure's own group."""
+
+
+class Novelty(nn.Module):
+    """`forward(blocks)` gives (n,) bool: whether the mean distance to the `neighbours` nearest training figures, as unit
+    vectors of `block`, is past the limit. The limit is what all but `share` of the training figures stay within when
+    their own group is left out.
+    """
+
+    points: Tensor
+    limit: Tensor
+
+    def __init__(self, block: str, neighbours: int = 3, share: float = 0.02) -> None:
+        super().__init__()
+        self.block, self.neighbours, self.share = block, neighbours, share
+        self.register_buffer("points", torch.empty(0))
+        self.register_buffer("limit", torch.empty(0))
+
+    def fit(self, X: Tensor, groups: Tensor) -> None:
+        """X is the training figures' block."""
+        rows = torch.randperm(len(X), generator=torch.Generator().manual_seed(0))[:MOST_POINTS].to(X.device)
+        self.points, groups = F.normalize(X[rows], dim=1).half(), groups[rows]
+        distances, found = nearest(self.points[:MOST_PROBES], self.points, SEARCHED)
+        foreign = groups[found] != groups[:MOST_PROBES, None]
+        counted = foreign & (foreign.cumsum(1) <= self.neighbours)
+        means = ((distances * counted).sum(1) / counted.sum(1)).where(counted.any(1), distances[:, -1])
+        self.limit = means.quantile(1 - self.share, interpolation="higher")
+
+    def forward(self, blocks: Blocks) -> Tensor:
+        return nearest(F.normalize(blocks[self.block], dim=1), self.points, self.neighbours)[0].mean(1) > self.limit

@@ -1,0 +1,66 @@
+"""From an experiment's `features` and `model` settings to the full spec of its classifier."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any
+
+from figcls.errors import FigclsError
+from figcls.registry import Spec
+
+Node = dict[str, Any]
+
+
+def expand(model: Spec, features: Mapping[str, Spec]) -> Node:
+    """Replace every list of `blocks` by the learners of each block.
+
+    The list names blocks or whole families, and `all` is every block. A block's learners are its own `steps`, then the
+    classifier's `reduce`, if it has one, down to the block's number of `components`.
+    """
+
+    def fill(node: Node) -> Node:
+        wanted, reduce = node["blocks"], node.pop("reduce", None)
+        wanted = [wanted] if isinstance(wanted, str) else wanted
+        known = {"all", *features, *(block.get("family") for block in features.values())}
+        if unknown := [name for name in wanted if name not in known]:
+            raise FigclsError(f"There is no block or family {unknown[0]!r}. The blocks are: {', '.join(features)}.")
+        blocks = {
+            name: [*block.get("steps", [])]
+            + ([{**reduce, "components": block["components"]}] if reduce and block.get("components") else [])
+            for name, block in features.items()
+            if {"all", name, block.get("family")} & set(wanted)
+        }
+        return node | {"blocks": blocks}
+
+    return rewrite(model, fill) or {}
+
+
+def without(spec: Spec, names: Collection[str]) -> Node | None:
+    """The classifier less some blocks, and less any member that is left with none. None if nothing remains."""
+
+    def drop(node: Node) -> Node | None:
+        blocks = {name: steps for name, steps in node["blocks"].items() if name not in names}
+        return node | {"blocks": blocks} if blocks else None
+
+    return rewrite(spec, drop)
+
+
+def rewrite(spec: Spec, change: Callable[[Node], Node | None]) -> Node | None:
+    """A copy of the spec with `change` applied to every classifier in it that reads blocks."""
+    if "blocks" in spec:
+        return change(dict(spec))
+    if "member" in spec:
+        member = rewrite(spec["member"], change)
+        return member and {**spec, "member": member}
+    members = {name: new for name, old in spec.get("members", {}).items() if (new := rewrite(old, change))}
+    return {**spec, "members": members} if members else None
+
+
+def leaves(spec: Spec) -> Iterator[Spec]:
+    """The classifiers in a spec that read blocks."""
+    if "blocks" in spec:
+        yield spec
+    for member in [spec["member"]] if "member" in spec else spec.get("members", {}).values():
+        yield from leaves(member)
+
+
+def block_names(spec: Spec) -> list[str]:
+    return list(dict.fromkeys(name for leaf in leaves(spec) for name in leaf["blocks"]))

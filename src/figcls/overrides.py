@@ -1,0 +1,73 @@
+"""Hydra's command line, made to take paths as people type them and to report mistakes plainly."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hydra.errors import HydraException, OverrideParseException
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from figcls.errors import FigclsError
+from figcls.runs import free_name
+
+_PACKAGE = Path(__file__).parent
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+"""A wheel has the configs inside the package. A checkout has them at its top."""
+
+VERBATIM = re.compile(r"(\+{0,2}(?:data\.path|data\.label|out|backbone|codebook))=(.+)", re.DOTALL)
+"""Settings whose values are names on the user's disk, which Hydra's grammar must not interpret."""
+
+
+def quote_paths(arguments: list[str]) -> list[str]:
+    """Quote the values of path settings, so that `data.path=~/run (1)/Fälle` means what it says."""
+    sweep = "--multirun" in arguments or "-m" in arguments
+    if sweep and not any(argument.startswith("out=") for argument in arguments):
+        arguments = [f"out={free_name(Path('runs', 'multirun'))}", *arguments]
+    quoted = []
+    for argument in arguments:
+        if (match := VERBATIM.fullmatch(argument)) and match[2] != "null":
+            argument = f"{match[1]}={_quote_value(match[2], sweep and match[1] != 'out')}"
+        quoted.append(argument)
+    return sorted(quoted, key=lambda argument: argument in ("--multirun", "-m"))  # argparse wants overrides together
+
+
+def _quote_value(value: str, sweep: bool) -> str:
+    if Path(value).expanduser().exists():
+        return _quote(value)
+    if value[0] == "[" and value[-1] == "]":
+        return f"[{_quote_items(value[1:-1])}]"
+    return _quote_items(value) if sweep or value[0] == value[-1] in "'\"" else _quote(value)
+
+
+def _quote_items(text: str) -> str:
+    items = re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", text)
+    return ",".join(item if item[0] == item[-1] in "'\"" else _quote(item.strip()) for item in items)
+
+
+def _quote(text: str) -> str:
+    text = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)  # not an interpolation
+    return "'" + re.sub(r"(\\*)('|$)", lambda match: 2 * match[1] + ("\\'" if match[2] else ""), text) + "'"
+
+
+@contextmanager
+def plain_hydra_errors() -> Iterator[None]:
+    """Turn the errors of Hydra and OmegaConf into ours."""
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise them, where it would print them with advice of its own
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException) as error:
+        raise FigclsError(_explain(error)) from None
+
+
+def _explain(error: Exception) -> str:
+    """Hydra's message, less its search path and its pointers to its own manual."""
+    message = re.split(r"\n+(?:Config search path|See https://|\s+full_key)", str(error))[0].strip()
+    if isinstance(error, MissingMandatoryValue):
+        return f"Give a value for {error.full_key}, as {error.full_key}=…"
+    if unknown := re.match(r"Could not override '(.*?)'\.", message):
+        return f"There is no setting {unknown[1]!r}. `figcls train --help` lists them; a new one takes a leading +."
+    if isinstance(error, OverrideParseException):
+        return f"Settings are written as name=value, as in data.path=figures/. {message}"
+    return message or str(error.__cause__)

@@ -1,0 +1,63 @@
+"""Feature extraction through Lightning's `Trainer`, which shards it over the devices."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import torch.distributed
+from lightning.pytorch import LightningModule, Trainer
+
+from figcls.console import log, progress
+from figcls.data.figure import Figure
+from figcls.features.extraction import Extracted, FeatureSet
+from figcls.features.workers import BATCH, Job, Result
+
+BATCHES_A_STEP = 32
+"""How many batches each rank computes before rank 0 collects them."""
+
+
+class Extraction(LightningModule):
+    """One pass over the figures for all extractors. Rank 0 lists the cache misses, and every rank computes a share."""
+
+    def __init__(self, features: FeatureSet, figures: Sequence[Figure], names: Collection[str]) -> None:
+        super().__init__()
+        self.features, self.figures, self.names = features, figures, names
+        self.extracted = Extracted({}, [])
+
+    def predict_step(self, _: int) -> None:
+        if self.trainer.is_global_zero:
+            self.extracted = self.features.extract(self.figures, self.names, self._lead)
+        elif any(self.features.extractors[name].reads == "image" for name in self.names):
+            list(self._share(self.trainer.strategy.broadcast([])))
+
+    def _lead(self, jobs: list[Job]) -> Iterator[Result]:
+        self.trainer.strategy.broadcast(jobs)
+        if jobs:
+            log.info(f"Extracting features from {len(jobs):,} images on {self.device.type}.")
+        missing = {job.digest for job in jobs}
+        with progress("Extracting", len(jobs)) as advance:
+            for result in self._share(jobs):
+                missing.difference_update(result.errors, *result.rows.values())
+                advance(result.count)
+                yield result
+        assert not missing, f"no rank computed {len(missing)} of the images"
+
+    def _share(self, jobs: list[Job]) -> Iterator[Result]:
+        """Compute this rank's jobs. On rank 0, give the results of all ranks."""
+        ranks = self.trainer.world_size
+        if ranks == 1:
+            yield from self.features.compute(jobs)
+            return
+        step = ranks * BATCHES_A_STEP * BATCH[self.device.type]
+        for start in range(0, len(jobs), step):
+            own = list(self.features.compute(jobs[start : start + step][self.global_rank :: ranks]))
+            gathered: list[Any] = [[] for _ in range(ranks)]
+            torch.distributed.gather_object(own, gathered if self.trainer.is_global_zero else None)
+            yield from (result for results in gathered for result in results)
+
+
+def extract(trainer: Trainer, features: FeatureSet, figures: Sequence[Figure], names: Collection[str]) -> Extracted:
+    """Every rank calls this alike, and rank 0 gets the blocks of the extractors `names`."""
+    module = Extraction(features, figures, names)
+    trainer.predict(module, dataloaders=[0], return_predictions=False)
+    features.to(trainer.strategy.root_device)  # Lightning moves a module to the CPU when it is done
+    return module.extracted

@@ -1,0 +1,61 @@
+"""What a run will train, settled from its settings and its data before any heavy work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from figcls.console import log
+from figcls.data.figure import Figure
+from figcls.errors import FigclsError
+from figcls.learners.svm import refuse_past_limit
+from figcls.models import recipe
+from figcls.registry import Spec, build, lookup
+
+INPUTS = {"image": "images", "caption": "captions", "fulltext": "full texts"}
+
+
+@dataclass
+class Plan:
+    """The specs of the blocks and the classifier, less whatever the data gives nothing to."""
+
+    blocks: dict[str, Spec]
+    classifier: Spec
+    novelty: Spec | None
+
+
+def make_plan(config: dict[str, Any], figures: Sequence[Figure]) -> Plan:
+    """`figures` are the labelled ones."""
+    features = {name: block for name, block in config["features"].items() if block}
+    for name, block in features.items():
+        if not isinstance(block, dict) or "extractor" not in block:
+            raise FigclsError(f"The block features.{name} needs an extractor, as in {{extractor: {{kind: cedd}}}}.")
+    classifier = recipe.expand(config["model"], features)
+    training = [figure for figure in figures if figure.split in (None, "train")]
+    reads = {name: _reads(features[name]["extractor"]) for name in recipe.block_names(classifier)}
+    absent = [field for field in INPUTS if field in reads.values() and not any(_has(f, field) for f in training)]
+    dropped = [name for name, field in reads.items() if field in absent]
+    lacking = " or ".join(INPUTS[field] for field in absent)
+    kept = recipe.without(classifier, dropped)
+    if kept is None:
+        raise FigclsError(
+            f"experiment={config['name']} needs {lacking or 'features'}, and the training figures have none. "
+            f"Give a manifest with the column {' or '.join(absent)}, or choose another experiment."
+        )
+    if dropped:
+        log.warning(f"The training figures have no {lacking}, so these blocks are dropped: {', '.join(dropped)}.")
+    if any(leaf.get("head", {}).get("kind") in ("svm", "linear_svm") for leaf in recipe.leaves(kept)):
+        refuse_past_limit(len(training))
+    build(kept, classes=sorted({str(figure.label) for figure in training}))  # wrong settings fail now, not in an hour
+    names = recipe.block_names(kept)
+    novelty = config["novelty"] if config["novelty"] and config["novelty"]["block"] in names else None
+    return Plan({name: features[name] for name in names}, kept, novelty)
+
+
+def _reads(extractor: Spec) -> str:
+    """Text extractors name their field in the spec or in the class."""
+    cls = lookup(extractor["kind"])
+    return extractor.get("field") or getattr(cls, "reads", "image")
+
+
+def _has(figure: Figure, field: str) -> bool:
+    return bool(getattr(figure, field) or (field == "fulltext" and figure.fulltext_file))
