@@ -1,0 +1,146 @@
+"""Dense colour SIFT at four scales: kornia's orientation planes, completed to VLFeat's `vl_phow`."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import product
+
+import torch
+from torch import Tensor, nn
+
+from figcls.errors import FigclsError
+from figcls.features.bovw.batches import in_pieces, products
+from figcls.features.bovw.filters import CELLS, SIZES, STEP, Span, anchors, cell_weights, pitch, spans
+from figcls.registry import register
+
+ANGLES = 8
+LEAST_GRADIENT = 1e-4
+LEAST_CONTRAST = 0.005
+CAP = 0.2
+EPSILON = 2.0**-23
+
+
+def _opponent(rgb: Tensor) -> Tensor:
+    red, green, blue = rgb.unbind(1)
+    grey = 0.3 * red + 0.59 * green + 0.11 * blue
+    trace = 0.01 * grey
+    return torch.stack([grey, (red - green) / math.sqrt(2) + trace, (red + green - 2 * blue) / math.sqrt(6) + trace], 1)
+
+
+def _grey(rgb: Tensor) -> Tensor:
+    from kornia.color import rgb_to_grayscale
+
+    return rgb_to_grayscale(rgb)
+
+
+def _hsv(rgb: Tensor) -> Tensor:
+    from kornia.color import rgb_to_hsv
+
+    return rgb_to_hsv(rgb) / rgb.new_tensor([2 * math.pi, 1, 1])[:, None, None]
+
+
+COLOURS = {"opponent": (_opponent, 3, 0), "grey": (_grey, 1, 0), "hsv": (_hsv, 3, 2)}
+"""The conversion from RGB, its number of channels, and the channel whose contrast decides whether a frame is blank."""
+
+
+@register("dense_sift")
+class DenseSift(nn.Module):
+    """VLFeat's `vl_phow` with step 4 and sizes 4, 6, 8 and 10. `colour` is opponent, hsv (384 values) or grey (128)."""
+
+    def __init__(self, colour: str = "opponent") -> None:
+        super().__init__()
+        if colour not in COLOURS:
+            raise FigclsError(f"Unknown colour {colour!r} for dense SIFT. Use one of: {', '.join(COLOURS)}.")
+        self.convert, channels, self.brightness = COLOURS[colour]
+        self.length = channels * CELLS**2 * ANGLES
+
+    def forward(self, images: Tensor) -> Tensor:
+        """uint8 (B, 3, H, W) to uint8 (B, N, length), in the order of `frames`. Frames of low contrast are all zero."""
+        check_images(images)
+        return in_pieces(self._collect, images)
+
+    @staticmethod
+    def frames(height: int, width: int) -> Tensor:
+        """Each descriptor's centre x, centre y and size, int64 (N, 3): by size, then by x, then by y."""
+        frames = []
+        for size in SIZES:
+            x, y = (torch.tensor(anchors(length, size)).long() + (CELLS - 1) * size // 2 for length in (width, height))
+            frames.append(torch.cartesian_prod(x, y, torch.tensor([size])))
+        return torch.cat(frames)
+
+    @staticmethod
+    def count(height: int, width: int) -> int:
+        """N, the number of frames. It is 0 where a side is under 22 pixels."""
+        return sum(len(anchors(width, size)) * len(anchors(height, size)) for size in SIZES)
+
+    def non_blank(self, images: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        """The descriptors that are not blank, in bounded parts: their images (n,), and whole float32 (n, length)."""
+        check_images(images)
+        for *_, tile in self._tiles(images):
+            descriptors = tile.flatten(0, 2)
+            rows = descriptors.amax(1).nonzero()[:, 0]
+            yield rows // (tile.shape[1] * tile.shape[2]), descriptors.index_select(0, rows)
+
+    def _tiles(self, images: Tensor) -> Iterator[tuple[int, slice, slice, Tensor]]:
+        """The descriptors in bounded parts: size, frames along x and y, and whole float32 values (B, X, Y, length)."""
+        height, width = images.shape[2:]
+        for size in SIZES:
+            for x, y in product(spans(width, size, images.device), spans(height, size, images.device)):
+                channels = self.convert(images[:, :, y.pixels, x.pixels].float().div_(255))
+                with products("ieee", images.device):
+                    cells = _pooled_orientations(channels, x, y)
+                yield size, x.frames, y.frames, self._normalise(_gather(cells, size), size)
+
+    def _collect(self, images: Tensor) -> Tensor:
+        batch, _, height, width = images.shape
+        result = images.new_empty(batch, self.count(height, width), self.length)
+        shapes = [(len(anchors(width, size)), len(anchors(height, size))) for size in SIZES]
+        grids = dict(zip(SIZES, zip(result.split([x * y for x, y in shapes], 1), shapes, strict=True), strict=True))
+        for size, x, y, descriptors in self._tiles(images):
+            rows, shape = grids[size]
+            rows.unflatten(1, shape)[:, x, y] = descriptors.short()  # torch vectorises this route to uint8 alone
+        return result
+
+    def _normalise(self, raw: Tensor, size: int) -> Tensor:
+        """Scale, cap and quantise (B, X, Y, C, 128) in place, giving (B, X, Y, C · 128)."""
+        contrast = raw[..., self.brightness, :].sum(-1) / ((CELLS - 1) * size + 1) ** 2
+        first = torch.linalg.vector_norm(raw, dim=-1, keepdim=True) + EPSILON
+        raw.clamp_(max=CAP * first)  # capping before dividing by the first norm saves a pass
+        second = torch.linalg.vector_norm(raw, dim=-1, keepdim=True) + EPSILON * first
+        raw *= 512 * (contrast >= LEAST_CONTRAST)[..., None, None] / second
+        return raw.floor_().clamp_(max=255).flatten(-2)
+
+
+def check_images(images: Tensor) -> None:
+    if images.dtype != torch.uint8 or images.dim() != 4 or images.shape[1] != 3:
+        raise FigclsError(f"Dense SIFT takes uint8 images (B, 3, H, W), not {images.dtype} {tuple(images.shape)}.")
+
+
+@cache
+def _orientation_planes() -> Callable[[Tensor], Tensor]:
+    from kornia.feature import DenseSIFTDescriptor
+
+    with torch.random.fork_rng(devices=[]):  # its unused layers would draw from the caller's random numbers
+        sift = DenseSIFTDescriptor(num_ang_bins=ANGLES)
+    sift.eps = 1e-20  # it is added to squared gradients, which count from 1e-8
+    return sift.get_gradient_histograms
+
+
+def _pooled_orientations(channels: Tensor, x: Span, y: Span) -> Tensor:
+    """Smooth, split the gradient by angle and pool: (B, C, H, W) to (Y', X', B, C, ANGLES), at every cell position."""
+    smooth = y.smooth(x.smooth(channels)).permute(2, 3, 0, 1).contiguous()
+    planes = _orientation_planes()(smooth.flatten(0, 1)[:, None])
+    planes *= planes.sum(1, keepdim=True).ge_(LEAST_GRADIENT)
+    return y.pool(x.pool(planes.unflatten(0, channels.shape[:2])))
+
+
+def _gather(cells: Tensor, size: int) -> Tensor:
+    """Each frame's 4 × 4 cells under the Gaussian window: (Y', X', B, C, ANGLES) to (B, X, Y, C, 128)."""
+    apart, step = size // pitch(size), STEP // pitch(size)
+    reach = (CELLS - 1) * apart + 1
+    weights = cell_weights(size)
+    window = torch.outer(weights, weights).repeat_interleave(ANGLES).to(cells.device)
+    # One axis at a time, so that the larger copy moves rows of four cells.
+    rows = cells.unfold(1, reach, step)[..., ::apart].permute(2, 1, 3, 0, 5, 4).contiguous().flatten(-2)
+    frames = rows.unfold(3, reach, step)[..., ::apart].permute(0, 1, 3, 2, 5, 4)
+    return torch.mul(frames, window.view(CELLS, -1), out=cells.new_empty(frames.shape)).flatten(-2)
