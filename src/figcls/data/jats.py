@@ -29,8 +29,15 @@ _BLOCKS = {
 _NOT_PROSE = {"alt-text", "annotation", "annotation-xml", "object-id", "permissions", "supplementary-material"}
 
 
-def parse(data: bytes, name: str) -> Element:
-    """The root of an XML file, with named characters resolved and namespaces dropped from the tags."""
+def is_meant_as_article(data: bytes) -> bool:
+    """Whether an XML file is an article, even a broken one or a failed download, as against XML of another kind."""
+    start = data[:20_000].replace(b"\0", b"")  # Without its zero bytes, UTF-16 markup reads as ASCII.
+    root = re.search(rb"<(?:\w+:)?(\w[\w.-]*)", start)
+    return not root or root[1].lower() in (b"html", b"error") or re.search(rb"[<:]article\b(?![-.])", start) is not None
+
+
+def parse_articles(data: bytes, name: str) -> list[Element]:
+    """The `<article>`s of an XML file, with named characters resolved and namespaces dropped from the tags."""
     if len(data) > MAX_XML_BYTES:
         raise FigclsError(f"{name} is larger than {MAX_XML_BYTES >> 20} MB, the limit for an article's XML.")
     parser = etree.XMLParser(
@@ -43,7 +50,9 @@ def parse(data: bytes, name: str) -> Element:
     for element in root.iter(etree.Element):
         if element.tag.startswith("{"):
             element.tag = etree.QName(element).localname
-    return root
+    if not (articles := root.xpath("//article[front or body or floats-group]")):
+        raise FigclsError(f"{name} is not a JATS article: it has no <article> with a <front> or a <body>.")
+    return articles
 
 
 def _numeric_reference(match: re.Match[bytes]) -> bytes:
@@ -90,10 +99,7 @@ def article_text(path: Path) -> str:
     """The title, abstracts and body of a JATS file as plain text."""
     try:
         with path.open("rb") as file:
-            root = parse(file.read(MAX_XML_BYTES + 1), str(path))
+            data = file.read(MAX_XML_BYTES + 1)
     except OSError as error:
         raise FigclsError(f"{path} cannot be read: {error.strerror}.") from None
-    article = next(root.iter("article"), None)
-    if article is None:
-        raise FigclsError(f"{path} is not a JATS article: it has no <article> element.")
-    return full_text(article)
+    return full_text(parse_articles(data, str(path))[0])

@@ -1,0 +1,140 @@
+"""`figcls extract`: from articles and images to a folder of figures with a manifest. docs/extract.md is its manual."""
+
+import json
+import os
+import shutil
+import sqlite3
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from figcls.console import log, progress
+from figcls.curation.extract.articles import Item
+from figcls.curation.extract.inputs import SUPPORTED, Walk
+from figcls.curation.extract.manifest import Manifest
+from figcls.curation.extract.store import FOLDERS, Store
+from figcls.errors import FigclsError
+from figcls.files import refuse_existing
+
+WORK = ".unfinished"
+THREADS = min(os.cpu_count() or 1, 8)
+
+
+@dataclass
+class Summary:
+    """What an extraction wrote."""
+
+    manifest: Path
+    figures: int = 0
+    images: int = 0
+    """The rows that have an image: panels, and figures that were left whole."""
+    errors: int = 0
+    first_errors: list[str] = field(default_factory=list)
+    retracted: int = 0
+    kept: int = 0
+    """Rows that this run did not produce, kept because a person had labelled them."""
+
+    def count(self, rows: list[dict[str, str]]) -> None:
+        if "error" in rows[0]:
+            self.errors += 1
+            self.first_errors = [*self.first_errors, rows[0]["error"]][:3]
+        else:
+            self.figures += 1
+            self.images += len(rows)
+            self.retracted += rows[0].get("retracted") == "true"
+
+    def __str__(self) -> str:
+        panels = f" as {self.images:,} panels" if self.images > self.figures else ""
+        lines = [f"Wrote {self.figures:,} figure{'s' * (self.figures != 1)}{panels} to {self.manifest}."]
+        if self.retracted:
+            lines.append(f"Figures from retracted articles: {self.retracted:,} (see the column 'retracted').")
+        if self.kept:
+            lines.append(f"Labelled rows kept from the earlier manifest, at the end: {self.kept:,}.")
+        if self.errors:
+            lines.append(f"Rows with an error: {self.errors:,} (see the column 'error').")
+        return "\n".join(lines + [f"  {error}" for error in self.first_errors])
+
+
+def extract(inputs: Sequence[Path], out: Path, panels: bool = False, overwrite: bool = False) -> Summary:
+    """Write the figures of `inputs`, or with `panels` their panels, into the folder `out`, with `manifest.csv`.
+
+    The manifest appears only when all is done. After an interruption, the same call carries on.
+    """
+    summary = Summary(Path(out).expanduser() / "manifest.csv")
+    out = summary.manifest.parent.resolve()
+    paths = _checked(inputs, out)
+    work, command = out / WORK, json.dumps([[str(path) for path in paths], panels])
+    try:
+        # A run that is killed while it tidies up has written its manifest already.
+        resumed = (work / "command").is_file() and (work / "command").read_text() == command
+        refuse_existing(summary.manifest, overwrite or resumed)
+        work.mkdir(parents=True, exist_ok=True)
+        with FileLock(work / "lock", timeout=0):
+            (work / "command").write_text(command)
+            _run(paths, Store(out, work, panels), summary)
+        shutil.rmtree(work, ignore_errors=True)
+    except Timeout:
+        raise FigclsError(f"Another extraction is writing to {out}. Wait for it, or choose another folder.") from None
+    except (OSError, sqlite3.OperationalError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise FigclsError(f"Cannot write to {out}: {cause}. Fix that, and the same command carries on.") from error
+    return summary
+
+
+def _checked(inputs: Sequence[Path], out: Path) -> list[Path]:
+    """The inputs with links resolved, less those that lie inside another."""
+    if not inputs:
+        raise FigclsError(f"No input is named. {SUPPORTED}")
+    if out.exists() and not out.is_dir():
+        raise FigclsError(f"{out} is a file. Give a folder to write the figures to.")
+    paths: dict[Path, None] = {}
+    for given in inputs:
+        path = Path(given).expanduser()
+        if not path.exists():
+            raise FigclsError(f"{path} does not exist. {SUPPORTED}")
+        path = path.resolve()
+        if path == out or any(path.is_relative_to(out / name) for name in (*FOLDERS, WORK)):
+            raise FigclsError(f"The output would be written into the input {given}. Choose another folder for --out.")
+        paths[path] = None
+    return [path for path in paths if not any(parent in paths for parent in path.parents)]
+
+
+def _run(inputs: list[Path], store: Store, summary: Summary) -> None:
+    scratch = store.work / "scratch"
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir()
+    store.sweep()
+    walk = Walk(inputs, store.out, scratch)
+    with closing(Manifest(scratch / "rows.db")) as manifest, progress("Extracting figures", None) as advance:
+        for rows in _stored(walk, store):
+            for row in rows:
+                manifest.add(row)
+            summary.count(rows)
+            advance(1)
+        if not walk.sources:
+            shutil.rmtree(store.work, ignore_errors=True)
+            raise FigclsError(next(iter(summary.first_errors), f"{inputs[0]} holds nothing to extract. {SUPPORTED}"))
+        store.publish()
+        summary.kept = manifest.write(store.out / "manifest.csv", store.panels)
+    if walk.strays:
+        log.warning(
+            f"Images left out because they lie beside an article that does not name them: {walk.strays:,}. "
+            "To extract them, move them to a folder of their own."
+        )
+
+
+def _stored(items: Iterable[Item], store: Store) -> Iterator[list[dict[str, str]]]:
+    """Each item's rows, in order. Threads decode and encode, with only a few items in memory at a time."""
+    pending: deque[Future[list[dict[str, str]]]] = deque()
+    with ThreadPoolExecutor(THREADS) as pool:
+        for item in items:
+            pending.append(pool.submit(store.rows, item))
+            if len(pending) > 2 * THREADS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -1,0 +1,99 @@
+"""The pictures and texts of the output folder. Each is named by its content, so it never changes."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from figcls.curation.extract.articles import Item, digest
+from figcls.data import formats
+from figcls.data.images import open_image
+from figcls.errors import ImageError
+from figcls.files import atomic_file
+
+FOLDERS = ("images", "panels", "text")
+BOX = ("x0", "y0", "x1", "y1")
+_SUFFIXES = {"DICOM": "dcm", "JPEG": "jpg", "JPEG2000": "jp2", "TIFF": "tif"}
+
+
+@dataclass(frozen=True)
+class Store:
+    """New folders are filled inside `work`, where no other command looks, until `publish` moves them into `out`."""
+
+    out: Path
+    work: Path
+    panels: bool
+
+    def path(self, name: str) -> Path:
+        published = name.startswith(FOLDERS) and (self.out / name.partition("/")[0]).exists()
+        return (self.out if published else self.work) / name
+
+    def publish(self) -> None:
+        for folder in FOLDERS:
+            if (self.work / folder).exists():
+                (self.work / folder).rename(self.out / folder)
+
+    def sweep(self) -> None:
+        """Remove the half-written files of a run that was killed."""
+        for folder in (self.out, *map(self.path, FOLDERS)):
+            for path in folder.glob(".manifest.csv.*.partial" if folder == self.out else ".*.partial"):
+                path.unlink()
+
+    def rows(self, item: Item) -> list[dict[str, str]]:
+        """Store an item's files, unless they are there already, and give its rows: one, or one for each panel."""
+        row = dict(item.row)
+        if item.fulltext:
+            row["fulltext_file"] = self._write(f"text/text-{digest(item.fulltext)}.txt", item.fulltext.encode())
+        if item.data is not None:
+            try:
+                return self._picture(row, item.data)
+            except ImageError as error:
+                row["error"] = str(error)
+        return [
+            row | {"id": "error-" + digest(json.dumps([row.get(key) for key in ("article", "figure_id", "error")]))}
+        ]
+
+    def _picture(self, row: dict[str, str], data: bytes) -> list[dict[str, str]]:
+        name = f"fig-{digest(data)}"
+        kind = formats.identify(data[: formats.HEAD]) or ""
+        whole = f"images/{name}.{_SUFFIXES.get(kind, kind.lower())}"
+        boxes = self._split(name, row["source"], data) if self.panels else []
+        if not self.panels and not self.path(whole).exists():
+            open_image(row["source"], at_least=1, data=data)
+        self._write(whole, data)
+        # The article is part of the id because two articles may print the same picture.
+        figure = f"{name}-{digest(row['group'], 6)}" if "group" in row else name
+        row = {"id": figure, "image": whole, "group": name} | row
+        rows = [row | {"parent": whole} | dict(zip(BOX, map(str, box), strict=True)) for box in boxes]
+        if len(boxes) > 1:
+            for panel, box in zip(rows, boxes, strict=True):
+                panel |= {"id": figure + _suffix(box), "image": _panel_file(name, box)}
+        return rows or [row]
+
+    def _split(self, name: str, source: str, data: bytes) -> list[list[int]]:
+        """Store a figure's panels. Their boxes are noted last, so a note means that the figure is done."""
+        from figcls.curation.panels import split_panels
+
+        note = f"boxes/{name}.json"
+        if not self.path(note).exists():
+            image = open_image(source, data=data)
+            boxes = split_panels(image)
+            for box in boxes if len(boxes) > 1 else ():
+                if not (path := self.path(_panel_file(name, list(box)))).exists():
+                    with atomic_file(path) as temporary:
+                        image.crop(box).save(temporary, "PNG", compress_level=1)
+            self._write(note, json.dumps(boxes).encode())
+        return json.loads(self.path(note).read_bytes())
+
+    def _write(self, name: str, data: bytes) -> str:
+        if not (path := self.path(name)).exists():
+            with atomic_file(path) as temporary:
+                temporary.write_bytes(data)
+        return name
+
+
+def _suffix(box: list[int]) -> str:
+    return "-" + "_".join(map(str, box))
+
+
+def _panel_file(name: str, box: list[int]) -> str:
+    return f"panels/{name}{_suffix(box)}.png"
