@@ -7,7 +7,7 @@ momentum: 0.9
 weight_decay: 0.0002
 schedule: steps  # times 0.1 at each third of the epochs
 warm_up: 0
-clip: 5
+clip: 10  # not in the paper: it tames the first steps, whose gradients are ten times the later ones
 label_smoothing: 0
 auxiliary_weight: 0.3
 snapshot: best  # or last, or an epoch: the paper took 60

@@ -63,7 +63,7 @@ class GoogLeNet(Network):
         for layer in layers.modules():
             if isinstance(layer, nn.Conv2d | nn.Linear):
                 INITS[init](layer.weight)
-                nn.init.zeros_(layer.bias)
+                nn.init.constant_(layer.bias, 0.2)  # as in Caffe: units start on their rising side
         layers.to(memory_format=torch.channels_last)
         super().__init__(layers, View(size), [0.5] * 3, [1 / 255] * 3, (1024, outputs), precision)
 

@@ -90,7 +90,7 @@ class NetworkTraining(LightningModule):
     @torch.no_grad()
     def _require_finite(self, *tensors: Tensor) -> None:
         if not torch.stack([tensor.sum() for tensor in tensors]).isfinite().all():
-            clip = "" if self.recipe.clip else ", or limit the gradient with fit.clip=5"
+            clip = "" if self.recipe.clip else ", or limit the gradient with fit.clip=10"
             raise FigclsError(
                 f"Training diverged in epoch {self.current_epoch + 1}: the loss or the weights became NaN or infinite. "
                 f"Lower fit.rate, which is {self.recipe.rate}{clip}."

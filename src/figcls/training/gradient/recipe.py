@@ -43,7 +43,9 @@ class Recipe:
     epochs: int = _whole(1)
     batch_size: int = _whole(2)
     optimiser: str = _one_of("sgd", "adamw")
-    rate: Any = _setting("a positive number or auto", lambda value: value == "auto" or (_number(value) and value > 0))
+    rate: float | str = _setting(
+        "a positive number or auto", lambda value: value == "auto" or (_number(value) and value > 0)
+    )
     momentum: float = _fraction()
     weight_decay: float = _fraction()
     schedule: str = _one_of("steps", "cosine")
@@ -53,7 +55,7 @@ class Recipe:
     )
     label_smoothing: float = _fraction()
     auxiliary_weight: float = _setting("a number, at least 0", lambda value: _number(value) and value >= 0)
-    snapshot: Any = _setting(
+    snapshot: int | str = _setting(
         "best, last or the number of an epoch",
         lambda value: value in ("best", "last") or (type(value) is int and value >= 1),
     )
@@ -95,11 +97,13 @@ class Recipe:
 
     def make_optimiser(self, network: nn.Module) -> torch.optim.Optimizer:
         """Only matrices and filters decay: decay would turn a PReLU into a ReLU."""
-        rate, head = self.rate, set()
-        if rate == "auto":
+        head: set[nn.Parameter] = set()
+        if self.rate == "auto":
             rate = FRESH_RATE if any(isinstance(part, nn.BatchNorm2d) for part in network.modules()) else GENTLE_RATE
             classifier = getattr(network, "get_classifier", lambda: None)()
             head = set(classifier.parameters()) if isinstance(classifier, nn.Module) else set()
+        else:
+            rate = float(self.rate)
         groups: dict[tuple[float, float], list[nn.Parameter]] = {}
         for weights in network.parameters():
             key = FRESH_RATE if weights in head else rate, self.weight_decay if weights.ndim > 1 else 0.0
