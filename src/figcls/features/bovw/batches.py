@@ -15,11 +15,17 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def in_pieces(function: Callable[[Tensor], Tensor], images: Tensor) -> Tensor:
-    """`function(images)`, in pieces: single images on a CPU, where they fit its cache, and many at once on a GPU."""
+def in_pieces(fill: Callable[[Tensor, Tensor], None], images: Tensor, result: Tensor) -> Tensor:
+    """`fill(images, result)` in pieces: single images on a CPU, where they fit its cache, and many at once on a GPU."""
     count = max(1, GPU_PIXELS // (images.shape[2] * images.shape[3])) if images.is_cuda else 1
-    results = list(side_by_side(function, images.split(count), images.device))
-    return torch.cat(results) if len(results) > 1 else results[0]
+    pieces = [slice(start, start + count) for start in range(0, len(images), count)]
+
+    @torch.inference_mode(result.is_inference())  # a new thread does not inherit the mode
+    def run(piece: slice) -> None:
+        fill(images[piece], result[piece])
+
+    list(side_by_side(run, pieces, images.device))
+    return result
 
 
 def side_by_side(function: Callable[[Item], Result], items: Sequence[Item], device: torch.device) -> Iterator[Result]:

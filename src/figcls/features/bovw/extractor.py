@@ -83,12 +83,11 @@ class BagOfVisualWords(Extractor):
         check_images(images)
         if len(self.vocabulary.words) == 0:
             raise FigclsError("The bag of visual words has no codebook yet. Call prepare(training images) first.")
-        return in_pieces(self._count, images)
-
-    def _count(self, images: Tensor) -> Tensor:
         counts = images.new_zeros(len(images), len(self.vocabulary.words), dtype=torch.int64)
+        return in_pieces(self._count, images, counts).float()
+
+    def _count(self, images: Tensor, counts: Tensor) -> None:
         for owners, descriptors in self.sift.non_blank(images):
             slots = owners * counts.shape[1] + self.vocabulary(descriptors)
             counts.view(-1).index_add_(0, slots, torch.ones_like(slots))
         counts[:, 0] += self.sift.count(*images.shape[2:]) - counts.sum(1)
-        return counts.float()

@@ -18,13 +18,16 @@ LEAST_GRADIENT = 1e-4
 LEAST_CONTRAST = 0.005
 CAP = 0.2
 EPSILON = 2.0**-23
+TRACE = 0.01
+"""Of the brightness, added to both colour channels so that they have a gradient in grey images too."""
+LUMA = torch.tensor([0.3, 0.59, 0.11])
+OPPONENT = torch.stack(
+    [LUMA, torch.tensor([1, -1, 0]) / 2**0.5 + TRACE * LUMA, torch.tensor([1, 1, -2]) / 6**0.5 + TRACE * LUMA]
+)
 
 
 def _opponent(rgb: Tensor) -> Tensor:
-    red, green, blue = rgb.unbind(1)
-    grey = 0.3 * red + 0.59 * green + 0.11 * blue
-    trace = 0.01 * grey
-    return torch.stack([grey, (red - green) / math.sqrt(2) + trace, (red + green - 2 * blue) / math.sqrt(6) + trace], 1)
+    return (OPPONENT.to(rgb.device).expand(len(rgb), 3, 3) @ rgb.flatten(2)).view(rgb.shape)
 
 
 def _grey(rgb: Tensor) -> Tensor:
@@ -57,7 +60,8 @@ class DenseSift(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         """uint8 (B, 3, H, W) to uint8 (B, N, length), in the order of `frames`. Frames of low contrast are all zero."""
         check_images(images)
-        return in_pieces(self._collect, images)
+        result = images.new_empty(len(images), self.count(*images.shape[2:]), self.length)
+        return in_pieces(self._collect, images, result)
 
     @staticmethod
     def frames(height: int, width: int) -> Tensor:
@@ -84,31 +88,35 @@ class DenseSift(nn.Module):
     def _tiles(self, images: Tensor) -> Iterator[tuple[int, slice, slice, Tensor]]:
         """The descriptors in bounded parts: size, frames along x and y, and whole float32 values (B, X, Y, length)."""
         height, width = images.shape[2:]
+        # Most radiology is grey. A GPU forgoes this short cut, which would tie an image's rounding to its batch.
+        grey = self.convert is _opponent and images.is_cpu and torch.equal(images[:, 1:], images[:, :-1])
         for size in SIZES:
             for x, y in product(spans(width, size, images.device), spans(height, size, images.device)):
-                channels = self.convert(images[:, :, y.pixels, x.pixels].float().div_(255))
+                pixels = images[:, : 1 if grey else 3, y.pixels, x.pixels].float().div_(255)
                 with products("ieee", images.device):
-                    cells = _pooled_orientations(channels, x, y)
-                yield size, x.frames, y.frames, self._normalise(_gather(cells, size), size)
+                    planes = _grey_planes(pixels, x, y) if grey else _planes(self.convert(pixels), x, y)
+                    cells = y.pool(x.pool(planes))
+                values = self._normalise(_gather(cells, size), size)
+                if grey:
+                    values = values.index_select(-2, torch.tensor([0, 1, 1]))
+                yield size, x.frames, y.frames, values.flatten(-2)
 
-    def _collect(self, images: Tensor) -> Tensor:
-        batch, _, height, width = images.shape
-        result = images.new_empty(batch, self.count(height, width), self.length)
+    def _collect(self, images: Tensor, result: Tensor) -> None:
+        height, width = images.shape[2:]
         shapes = [(len(anchors(width, size)), len(anchors(height, size))) for size in SIZES]
         grids = dict(zip(SIZES, zip(result.split([x * y for x, y in shapes], 1), shapes, strict=True), strict=True))
         for size, x, y, descriptors in self._tiles(images):
             rows, shape = grids[size]
             rows.unflatten(1, shape)[:, x, y] = descriptors.short()  # torch vectorises this route to uint8 alone
-        return result
 
     def _normalise(self, raw: Tensor, size: int) -> Tensor:
-        """Scale, cap and quantise (B, X, Y, C, 128) in place, giving (B, X, Y, C · 128)."""
+        """Scale, cap and quantise (B, X, Y, C, 128) in place."""
         contrast = raw[..., self.brightness, :].sum(-1) / ((CELLS - 1) * size + 1) ** 2
         first = torch.linalg.vector_norm(raw, dim=-1, keepdim=True) + EPSILON
         raw.clamp_(max=CAP * first)  # capping before dividing by the first norm saves a pass
         second = torch.linalg.vector_norm(raw, dim=-1, keepdim=True) + EPSILON * first
         raw *= 512 * (contrast >= LEAST_CONTRAST)[..., None, None] / second
-        return raw.floor_().clamp_(max=255).flatten(-2)
+        return raw.floor_().clamp_(max=255)
 
 
 def check_images(images: Tensor) -> None:
@@ -126,12 +134,19 @@ def _orientation_planes() -> Callable[[Tensor], Tensor]:
     return sift.get_gradient_histograms
 
 
-def _pooled_orientations(channels: Tensor, x: Span, y: Span) -> Tensor:
-    """Smooth, split the gradient by angle and pool: (B, C, H, W) to (Y', X', B, C, ANGLES), at every cell position."""
+def _planes(channels: Tensor, x: Span, y: Span) -> Tensor:
+    """Smooth, and share each gradient between its two nearest angles: (B, C, H, W) to (B, C, ANGLES, H', W')."""
     smooth = y.smooth(x.smooth(channels)).permute(2, 3, 0, 1).contiguous()
     planes = _orientation_planes()(smooth.flatten(0, 1)[:, None])
     planes *= planes.sum(1, keepdim=True).ge_(LEAST_GRADIENT)
-    return y.pool(x.pool(planes.unflatten(0, channels.shape[:2])))
+    return planes.unflatten(0, channels.shape[:2])
+
+
+def _grey_planes(grey: Tensor, x: Span, y: Span) -> Tensor:
+    """The planes of brightness and of one colour channel. In a grey image, both of those are the trace alone."""
+    planes = _planes(grey, x, y)
+    colour = planes.sum(2, keepdim=True).ge_(LEAST_GRADIENT / TRACE).mul_(TRACE)
+    return planes * torch.cat([torch.ones_like(colour), colour], 1)
 
 
 def _gather(cells: Tensor, size: int) -> Tensor:
