@@ -16,11 +16,13 @@ CODECS = {
     uid.JPEGLosslessSV1: "jpeg8_decode",
     uid.JPEGLSLossless: "jpegls_decode",
     uid.JPEGLSNearLossless: "jpegls_decode",
+    uid.JPEG2000: "jpeg2k_decode",
+    uid.JPEG2000Lossless: "jpeg2k_decode",
     uid.HTJ2K: "jpeg2k_decode",
     uid.HTJ2KLossless: "jpeg2k_decode",
     uid.HTJ2KLosslessRPCL: "jpeg2k_decode",
 }
-"""The compressions that pydicom cannot undo with Pillow alone, and the function of imagecodecs for each."""
+"""The compressions that pydicom cannot always undo with Pillow alone, and the function of imagecodecs for each."""
 
 
 def decode_dicom(file: IO[bytes]) -> Image.Image:
@@ -82,11 +84,12 @@ def is_available(syntax: str) -> bool:
 def decode_frame(frame: bytes, runner: Any) -> bytes:
     import imagecodecs
 
-    samples = getattr(imagecodecs, CODECS[runner.transfer_syntax])(frame)
-    if runner.samples_per_pixel > 1:
-        runner.set_option("planar_configuration", 0)
-        if CODECS[runner.transfer_syntax] != "jpegls_decode":  # The others have converted to RGB already.
-            runner.set_option("photometric_interpretation", "RGB")
+    codec, colour = CODECS[runner.transfer_syntax], runner.samples_per_pixel > 1
+    # The header names a JPEG's colour space, so the codec is told to convert nothing.
+    options = {"colorspace": "RGB", "outcolorspace": "RGB"} if colour and codec == "jpeg8_decode" else {}
+    samples = getattr(imagecodecs, codec)(frame, **options)
+    if colour:
+        runner.set_option("planar_configuration", int(samples.shape != (runner.rows, runner.columns, 3)))
     return samples.astype(f"<u{runner.bits_allocated // 8}").tobytes()
 
 

@@ -8,7 +8,9 @@ from figcls.data.figure import SPLITS, Figure, clean_name
 from figcls.data.formats import is_image
 from figcls.errors import FigclsError
 
-JUNK = frozenset({"__macosx", "__pycache__", "@eadir", "$recycle.bin", "system volume information", "thumbs.db"})
+JUNK = frozenset(
+    {"__macosx", "__pycache__", "lost+found", "@eadir", "$recycle.bin", "system volume information", "thumbs.db"}
+)
 """What systems leave in folders, besides names that begin with a dot."""
 
 UNLABELLED = frozenset({"unlabelled", "unlabeled"})

@@ -74,11 +74,27 @@ def open_header(file: IO[bytes], kind: str) -> ImageFile.ImageFile:
     return Image.OPEN[kind][0](file, "")
 
 
-def reopen(image: ImageFile.ImageFile) -> IO[bytes]:
-    """A copy of the file behind an image that is not yet loaded."""
-    assert image.fp
+def is_deep(file: IO[bytes], kind: str) -> bool:
+    """Whether a file is a PNG or JPEG 2000 whose header declares more than 8 bits a sample."""
+    if kind not in ("PNG", "JPEG2000"):
+        return False
+    file.seek(0)
+    if kind == "PNG":
+        return file.read(25)[24] > 8
+    size = re.search(rb"\xff\x4f\xff\x51.{38}(.)", file.read(), re.DOTALL)  # The SIZ marker gives bits − 1.
+    return size is not None and size[1][0] & 0x7F >= 8
+
+
+def file_behind(image: Image.Image) -> IO[bytes] | None:
+    """A copy of the file of an image that is opened at its first frame but not yet loaded, if it is one we decode."""
+    if not isinstance(image, ImageFile.ImageFile) or not image.tile or image.tell():
+        return None
+    if image.format == "EPS":  # Loading it would run Ghostscript.
+        raise ValueError(describe(b"%!PS"))
+    if image.fp is None or image.fp.closed:
+        raise ValueError("its file was closed before it was loaded. Call load() first, or give the path")
     position = image.fp.tell()
     image.fp.seek(0)
-    copy = io.BytesIO(image.fp.read())
+    data = image.fp.read()
     image.fp.seek(position)
-    return copy
+    return io.BytesIO(data) if identify(data[:HEAD]) else None

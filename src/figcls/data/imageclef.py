@@ -9,8 +9,7 @@ from figcls.console import log
 from figcls.data.figure import Figure
 from figcls.data.folders import entries, walk
 from figcls.data.formats import is_image
-from figcls.data.imageclef_text import add_text, bare_id, read_captions, read_labels
-from figcls.data.taxonomy import CLASS_NAMES
+from figcls.data.imageclef_text import CODES, add_text, bare_id, read_captions, read_labels
 from figcls.errors import FigclsError
 
 TRAIN_2016, TEST_2016 = "SubfigureClassificationTraining2016", "SubfigureClassificationTest2016"
@@ -25,6 +24,14 @@ CAPTIONS = re.compile(r"CompoundFigureDetection(Training|Test)2016[-_ ]?Captions
 def is_imageclef(path: Path) -> bool:
     """Whether `path` is a part of the collections, or holds one at most two folders down."""
     return bool(CAPTIONS.fullmatch(path.name)) or any(PART.fullmatch(found.name) for found in _contents(path, 2))
+
+
+def holds_articles(path: Path) -> bool:
+    """Whether `path` is an XML file of articles or a folder of such files, judged by the first."""
+    if not (first := next(filter(_is_xml, _contents(path)), None)):
+        return False
+    with first.open("rb") as file:
+        return b"<article" in file.read(4096)
 
 
 def read_imageclef(paths: Sequence[Path], as_paper: bool = False) -> list[Figure]:
@@ -54,7 +61,7 @@ def read_imageclef(paths: Sequence[Path], as_paper: bool = False) -> list[Figure
 
     files = list(dict.fromkeys(contents + beside))
     captions = {key: text for path in files if CAPTIONS.fullmatch(path.name) for key, text in read_captions(path)}
-    add_text(figures, captions, [path for path in files if path.suffix.lower() in (".xml", ".nxml")])
+    add_text(figures, captions, list(filter(_is_xml, files)))
     if as_paper:
         _note_gaps(figures)
     return figures
@@ -70,6 +77,10 @@ def figure_id(panel: str) -> str:
         if match := re.fullmatch(pattern, panel):
             return match.expand(figure)
     return panel
+
+
+def _is_xml(path: Path) -> bool:
+    return path.suffix.lower() in (".xml", ".nxml") and path.is_file()
 
 
 def _set_of(path: Path) -> str | None:
@@ -97,7 +108,7 @@ def _read_set(parts: set[Path]) -> list[Figure]:
                 label_files.append(path)
             elif is_image(path):
                 figure = figures.setdefault(bare_id(path.name), Figure(bare_id(path.name), path))
-                codes = [name.upper() for name in names[:-1] if name.upper() in CLASS_NAMES or name.upper() == "COMP"]
+                codes = [name.upper() for name in names[:-1] if name.upper() in CODES]
                 figure.label = codes[-1] if codes else figure.label
     for path in label_files:
         for panel, code in read_labels(path):

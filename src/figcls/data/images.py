@@ -2,11 +2,12 @@
 
 import io
 import struct
+import threading
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile
+from PIL import ExifTags, Image
 
 from figcls.data import formats
 from figcls.data.pixels import check_size, from_samples, to_rgb, upright
@@ -14,6 +15,9 @@ from figcls.errors import ImageError
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+_LAZY_IMAGES = threading.Lock()
+"""A Pillow image reads from its open file on demand, and two threads may be given the same one."""
 
 
 def read_image(source: str | Path | Image.Image) -> "Tensor":
@@ -58,18 +62,18 @@ def _decode(file: IO[bytes], at_least: int | None) -> Image.Image:
         if needs_tifffile(file):
             return decode_tiff(file)
     try:
-        return _decode_with_pillow(file, kind, head, at_least)
+        return _decode_with_pillow(file, kind, at_least)
     except ValueError as error:
         if kind != "PNG" or "MAX_TEXT" not in str(error):
             raise
-        return _decode_with_pillow(_without_text(file), kind, head, at_least)
+        return _decode_with_pillow(_without_text(file), kind, at_least)
 
 
-def _decode_with_pillow(file: IO[bytes], kind: str, head: bytes, at_least: int | None) -> Image.Image:
+def _decode_with_pillow(file: IO[bytes], kind: str, at_least: int | None) -> Image.Image:
     image = formats.open_header(file, kind)
     check_size(*image.size)
-    if kind == "PNG" and head[24] == 16:  # Pillow would keep only the high byte of colour samples.
-        return upright(_decode_deep_png(file), _orientation(image))
+    if image.mode in ("LA", "RGB", "RGBA", "I;16") and formats.is_deep(file, kind):
+        return upright(_decode_deep(file, kind), _orientation(image))
     if at_least:
         image.draft(None, (at_least, at_least))
     return _finish(image)
@@ -82,15 +86,12 @@ def _finish(image: Image.Image) -> Image.Image:
 
 def _from_memory(image: Image.Image, at_least: int | None) -> Image.Image:
     check_size(*image.size)
-    # An image that is opened but not yet loaded is still its file, which may hold more bits than Pillow would keep.
-    if isinstance(image, ImageFile.ImageFile) and image.tile and image.fp and image.tell() == 0:
-        with formats.reopen(image) as file:
-            if formats.identify(file.read(formats.HEAD)):
-                file.seek(0)
-                return _decode(file, at_least)
-        if image.format == "EPS":  # Loading it would run Ghostscript.
-            raise ValueError(formats.describe(b"%!PS"))
-    return _finish(image).copy()
+    with _LAZY_IMAGES:
+        # An image that is not yet loaded is still its file, which may hold more bits than Pillow would keep.
+        file = formats.file_behind(image)
+        if file is None:
+            image.load()
+    return _decode(file, at_least) if file else _finish(image).copy()
 
 
 def _orientation(image: Image.Image) -> object:
@@ -100,11 +101,13 @@ def _orientation(image: Image.Image) -> object:
         return None
 
 
-def _decode_deep_png(file: IO[bytes]) -> Image.Image:
+def _decode_deep(file: IO[bytes], kind: str) -> Image.Image:
+    """A PNG or JPEG 2000 with all its bits. Pillow would keep only the high byte of colour samples."""
     import imagecodecs
 
     file.seek(0)
-    samples = np.atleast_3d(imagecodecs.png_decode(file.read()))
+    decode = imagecodecs.png_decode if kind == "PNG" else imagecodecs.jpeg2k_decode
+    samples = np.atleast_3d(decode(file.read()))
     return from_samples(samples) if samples.shape[2] % 2 else from_samples(samples[..., :-1], samples[..., -1])
 
 

@@ -14,6 +14,10 @@ CONTENT = ("image", "caption", "fulltext", "fulltext_file")
 """A manifest needs one of these columns."""
 
 
+class NotAManifestError(FigclsError):
+    """A table has none of the columns that give a figure."""
+
+
 def read_manifest(path: Path, label: str = "label") -> list[Figure]:
     """One figure for each row, in order, whether or not its image exists. `label` names the column of labels."""
     rows = read_table(path)
@@ -21,7 +25,7 @@ def read_manifest(path: Path, label: str = "label") -> list[Figure]:
         raise FigclsError(f"{path} has no rows below its header.")
     names = ", ".join(name[:40] for name in rows[0])
     if not any(name in rows[0] for name in CONTENT):
-        raise FigclsError(f"{path} needs a header with a column 'image' or 'caption'. Its columns are: {names}.")
+        raise NotAManifestError(f"{path} needs a header with a column 'image' or 'caption'. Its columns are: {names}.")
     column = label if label in rows[0] else next((c for c in rows[0] if column_key(c) == column_key(label)), None)
     if column is None and column_key(label) != "label":
         raise FigclsError(f"{path} has no column '{label}' to take labels from. Its columns are: {names}.")

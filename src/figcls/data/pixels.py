@@ -31,7 +31,9 @@ def check_size(width: int, height: int) -> None:
 
 def to_bytes(shares: np.ndarray) -> np.ndarray:
     """Floats in 0..1 as uint8. What lies outside is clipped, and NaN is 0."""
-    return (np.nan_to_num(shares.clip(0, 1), copy=False) * 255 + 0.5).astype(np.uint8)
+    levels = np.fmin(np.fmax(shares, 0), 1)
+    levels *= 255
+    return np.rint(levels, out=levels).astype(np.uint8)
 
 
 def scale(samples: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from figcls.data import imageclef
 from figcls.data.figure import SPLITS, Figure
 from figcls.data.folders import read_folder
 from figcls.data.formats import is_image
-from figcls.data.manifest import read_manifest
+from figcls.data.manifest import NotAManifestError, read_manifest
 from figcls.data.tables import column_key
 from figcls.errors import FigclsError
 
@@ -26,8 +26,14 @@ def read_figures(paths: Paths, label: str = "label") -> list[Figure]:
     """
     if column_key(label) == "predicted":
         raise FigclsError("'predicted' holds a model's guesses, which are never labels. Confirm them into 'label'.")
-    sources = [_manifest_of(path) or path for path in _existing(paths)]
-    collection = [path for path in sources if imageclef.is_imageclef(path)]
+    sources = _existing(paths)
+    collection = [path for path in sources if not _manifest_of(path) and imageclef.is_imageclef(path)]
+    if collection:
+        collection += [
+            path
+            for path in sources
+            if path not in collection and not _manifest_of(path) and imageclef.holds_articles(path)
+        ]
     # `train/` and `test/` given side by side mean what they would mean inside one folder.
     named = {path: SPLITS[path.stem.lower()] for path in sources if path.stem.lower() in SPLITS and not is_image(path)}
     figures = []
@@ -65,18 +71,37 @@ def _existing(paths: Paths) -> list[Path]:
 
 
 def _manifest_of(folder: Path) -> Path | None:
-    manifest = next((folder / name for name in MANIFESTS if (folder / name).is_file()), None)
-    if manifest:
-        log.info(f"Reading the figures that {manifest} lists.")
-    return manifest
+    return next((folder / name for name in MANIFESTS if (folder / name).is_file()), None)
 
 
 def _read_source(path: Path, label: str) -> list[Figure]:
     if not path.is_dir():
         return [Figure(path.name, path)] if is_image(path) else read_manifest(path, label)
-    if figures := read_folder(path):
-        return figures
-    raise FigclsError(f"{path} holds no images. For a manifest, give the file itself.")
+    figures = read_folder(path)
+    if manifest := _manifest_of(path):
+        try:
+            listed = read_manifest(manifest, label)
+        except NotAManifestError as error:  # Downloads often come with a file of this name.
+            log.warning(f"{error} The folder is read without it.")
+        else:
+            log.info(f"Reading the figures that {manifest} lists.")
+            _note_unlisted(figures, listed, manifest)
+            return listed
+    if not figures:
+        raise FigclsError(f"{path} holds no images. For a manifest, give the file itself.")
+    return figures
+
+
+def _note_unlisted(present: list[Figure], listed: list[Figure], manifest: Path) -> None:
+    """Any column may list an image, as that of a panel's whole figure does."""
+    known = {figure.image for figure in listed if isinstance(figure.image, Path)}
+    if unlisted := [figure.id for figure in present if figure.image not in known]:
+        cells = {cell for figure in listed for cell in figure.columns.values() if len(cell) < 300}
+        if unlisted := [name for name in unlisted if name not in cells]:
+            log.warning(
+                f"{manifest} does not list {len(unlisted):,} of the images in its folder, such as {unlisted[0]}, "
+                "so they are left out. Add them to it, or move it away to read the folder itself."
+            )
 
 
 def _tell_ids_apart(figures: list[Figure]) -> None:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import re
 import shutil
 import tempfile
@@ -10,11 +11,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
-
+from figcls.console import log
 from figcls.errors import FigclsError
 from figcls.files import atomic_file
 
@@ -25,7 +26,12 @@ KNOWN = frozenset({*COLUMNS, "predicted", "confidence", "error"})
 
 JSONL = (".jsonl", ".ndjson")
 DELIMITERS = ",;\t|"
-ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
+NOT_TEXT = {
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "a workbook or an archive. Save it as 'CSV UTF-8', or unpack it",
+    (b"\x1f\x8b",): "compressed. Unpack it",
+    (b"%PDF",): "a PDF document. Export its text or its figures",
+    (b"version https://git-lfs",): "a Git LFS pointer. Fetch the file with `git lfs pull`",
+}
 
 FORMULA = re.compile(r"[' \t\r\n]*[=+\-@]")
 NUMBER = re.compile(r"[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?")
@@ -49,24 +55,33 @@ def column_key(name: str) -> str:
 
 
 def read_text(path: Path) -> str:
-    """A text file in UTF-8, UTF-16 or Windows-1252."""
+    """A text file in the encoding of its byte order mark, else in UTF-8, else in Windows-1252."""
+    # It tries encodings in a fixed order. Statistical detectors misread short files, even valid UTF-8.
+    from bs4.dammit import UnicodeDammit
+
     try:
         data = path.read_bytes()
     except OSError as error:
         raise FigclsError(f"Cannot read {path}: {error.strerror}.") from error
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise FigclsError(f"{path} is a workbook or an archive, not text. Save it as 'CSV UTF-8', or unpack it.")
-    text = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False).best()
-    if text is None:
-        raise FigclsError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(text)
+    for start, cause in NOT_TEXT.items():
+        if data.startswith(start):
+            raise FigclsError(f"{path} is {cause}.")
+    if not data:
+        return ""
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or ""
+    if decoded.contains_replacement_characters or "\0" in text[:8] or not encoding.startswith(("utf", "windows-1252")):
+        raise FigclsError(f"{path} is not text in UTF-8 or Windows-1252. Save it as UTF-8 ('CSV UTF-8' in Excel).")
+    if encoding == "windows-1252":
+        log.info(f"Reading {path} as Windows-1252. If letters come out wrong, save it as UTF-8.")
+    return text
 
 
 def read_table(path: str | Path) -> list[dict[str, str]]:
     """The rows of a CSV, TSV or JSONL file that are not blank. Every row has every column, and every cell is text."""
     path = Path(path).expanduser()
     text = read_text(path)
-    if path.suffix.lower() in JSONL or re.match(r'\s*\{\s*"', text):
+    if path.suffix.lower() in JSONL or re.match(r'[\s\[]*\{\s*"', text):
         return _read_jsonl(text, path)
     delimiter, skipped, spaced = _find_header(text)
     try:
@@ -85,15 +100,15 @@ def write_table(path: str | Path, rows: Iterable[Mapping[str, Any]], columns: Se
         if path.suffix.lower() in JSONL:
             with temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
                 for row in rows:
-                    record = {column: row.get(column) for column in columns}
-                    file.write(json.dumps(record, ensure_ascii=False, default=str) + "\n")
+                    record = {column: _plain(row.get(column)) for column in columns}
+                    file.write(json.dumps(record, ensure_ascii=False, default=_for_json) + "\n")
             return
         options: dict[str, Any] = {"errors": "backslashreplace", "newline": ""}
         with tempfile.TemporaryFile("w+", encoding="utf-8", dir=path.parent, **options) as body:
             writer = csv.writer(body, delimiter="\t" if path.suffix.lower() in (".tsv", ".tab") else ",")
             plain = True
             for cells in chain([columns], (map(row.get, columns) for row in rows)):
-                texts = ["" if cell is None else escape(str(cell)) for cell in cells]
+                texts = [escape(cell if isinstance(cell, str) else _text(cell)) for cell in cells]
                 plain = plain and all(map(str.isascii, texts))
                 writer.writerow(texts)
             # Excel needs a byte order mark to read UTF-8, and other programs trip on it, so ASCII goes without.
@@ -107,7 +122,29 @@ class _QuoteError(FigclsError):
 
 
 def _lines(text: str) -> Iterator[str]:
-    return io.StringIO(text, newline="")
+    """Lines with their ends, whether CR, LF or both. StringIO would take four bytes for each character."""
+    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+
+
+def _plain(cell: Any) -> Any:
+    """NaN, the blank of pandas and NumPy, as None."""
+    return None if isinstance(cell, Real) and math.isnan(cell) else cell
+
+
+def _for_json(cell: Any) -> Any:
+    return cell.item() if hasattr(cell, "item") else str(cell)
+
+
+def _text(cell: Any) -> str:
+    return "" if _plain(cell) is None else str(cell)
+
+
+def _json_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float) and value.is_integer():  # pandas writes 1 as 1.0 in a column that has blanks.
+        return str(int(value))
+    return "" if _plain(value) is None else json.dumps(value, ensure_ascii=False)
 
 
 def _find_header(text: str) -> tuple[str, int, bool]:
@@ -146,7 +183,9 @@ def _read_delimited(text: str, path: Path, skipped: int, **dialect: Any) -> list
                     f"{path}, line {line}: {len(cells)} cells under {len(header)} column names. "
                     f"Put double quotes around a cell that contains {dialect['delimiter']!r}."
                 )
-            if cells != header and any(map(str.strip, cells)):  # Files that were joined repeat their header.
+            # Files that were joined repeat their header.
+            repeated = len(cells) > 1 and [cells[0].lstrip('\ufeff"').rstrip('"'), *cells[1:]] == header
+            if not repeated and any(map(str.strip, cells)):
                 records.append(cells + [""] * (len(header) - len(cells)))
             line = skipped + reader.line_num + 1
     except csv.Error as error:
@@ -170,15 +209,14 @@ def _read_jsonl(text: str, path: Path) -> list[dict[str, str]]:
         if not line.strip():
             continue
         try:
-            # Numbers stay as they are written; NaN is how Python writes a blank.
-            record = json.loads(line, parse_int=str, parse_float=str, parse_constant=lambda _: None)
-        except json.JSONDecodeError as error:
-            raise FigclsError(f"{path}, line {number}: not a JSON object ({error.msg}).") from error
+            record = json.loads(line)
+        except ValueError:
+            record = None
         if not isinstance(record, dict):
-            raise FigclsError(f"{path}, line {number}: not a JSON object. JSONL has one object on each line.")
+            raise FigclsError(f"{path}, line {number}: not a JSON object. JSONL has one whole object on each line.")
         if (keys := tuple(record)) not in spellings:
             spellings[keys] = _names(keys, path)
-        cells = [v if isinstance(v, str) else "" if v is None else json.dumps(v) for v in record.values()]
+        cells = [_json_text(value) for value in record.values()]
         if any(map(str.strip, cells)):
             rows.append(dict(zip(spellings[keys], cells, strict=True)))
     blank = dict.fromkeys(chain.from_iterable(spellings.values()), "")

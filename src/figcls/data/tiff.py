@@ -6,7 +6,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from figcls.data.formats import open_header
-from figcls.data.pixels import check_size, from_samples, scale, upright
+from figcls.data.pixels import check_size, from_samples, upright
 
 CHANNELS = {"MINISWHITE": 1, "MINISBLACK": 1, "RGB": 3, "SEPARATED": 4}
 """The number of colour samples for each photometric interpretation. Any further ones are extra."""
@@ -48,6 +48,7 @@ def decode_tiff(file: IO[bytes]) -> Image.Image:
 
 def _unmultiply(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """Colour (H, W, C) that was stored multiplied by its alpha (H, W), as it was before."""
-    straight = colour * (np.float32(255) / np.maximum(scale(alpha), 1))[..., None]
-    top = np.iinfo(colour.dtype).max if colour.dtype.kind in "iu" else np.inf
-    return np.minimum(straight, top).astype(colour.dtype)
+    whole = colour.dtype.kind in "iu"
+    top = np.iinfo(colour.dtype).max if whole else 1
+    straight = colour * (top / np.where(alpha > 0, alpha, top).astype(np.float32))[..., None]
+    return np.minimum(straight.round(), top).astype(colour.dtype) if whole else straight
