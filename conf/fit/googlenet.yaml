@@ -12,8 +12,8 @@ label_smoothing: 0
 auxiliary_weight: 0.3
 snapshot: best  # or last, or an epoch: the paper took 60
 
-zoom: 0.15
-shift: 0.08
+zoom: 0.1
+shift: 0.05
 rotation: 0
-light: 0.15
+light: 0.05  # little: a pure white or black background says much about a figure
 mirror: false
