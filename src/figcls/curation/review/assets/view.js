@@ -1,0 +1,90 @@
+// Which figures are listed, in which sections and in which order.
+//
+// A section is {title, note, figures} and perhaps `doubt` (drawn as a warning), `ranked` (it has no natural end, so it
+// cannot be selected whole) or `examples` (offers more like them).
+"use strict";
+
+const view = { filter: "all", className: null, query: "", byLook: false, picks: null, testGuesses: false };
+
+/** A guess is kept from whoever labels test figures, or the test would lean towards the model. */
+const guessOf = (figure) => (figure.test && !view.testGuesses ? "" : figure.guess);
+const classOf = (figure) => labelOf(figure) || guessOf(figure);
+
+/** Why the figure should be looked at first: "unfamiliar", "doubtful", "disputed" or "". */
+function doubtOf(figure) {
+  if (!guessOf(figure) || work.answered(figure.row)) return "";
+  if (labelOf(figure)) return labelOf(figure) === figure.guess ? "" : "disputed";
+  return figure.doubt;
+}
+
+const FILTERS = {
+  all: { title: "All figures", test: () => true },
+  open: { title: "Not labelled", test: (figure) => !isDone(figure) },
+  done: { title: "Labelled", test: isDone },
+  doubtful: { title: "Doubtful", test: (figure) => doubtOf(figure) === "doubtful", optional: true },
+  unfamiliar: { title: "Unfamiliar", test: (figure) => doubtOf(figure) === "unfamiliar", optional: true },
+  disputed: { title: "Model disagrees", test: (figure) => doubtOf(figure) === "disputed", optional: true },
+  test: { title: "Test split", test: (figure) => figure.test && !page.sample, optional: true },
+};
+
+/** The words of the search. Words in quotes stay together. */
+const searchTerms = () => (plain(view.query).match(/["“][^"”]+["”]|[^\s"“”]+/g) ?? []).map((t) => t.replace(/["“”]/g, ""));
+
+let plainCaptions;
+function searched() {
+  const terms = searchTerms();
+  if (!terms.length) return figures;
+  plainCaptions ??= page.captions.map(plain);
+  return figures.filter((figure) => {
+    const rest = plain(`${figure.name} ${figure.source} ${classes.titleOf(classOf(figure))}`);
+    return terms.every((term) => plainCaptions[figure.caption].includes(term) || rest.includes(term));
+  });
+}
+
+function clusterSections(listed) {
+  const clusters = groupBy([...listed].sort((a, b) => a.cluster - b.cluster || a.place - b.place), (f) => f.cluster);
+  return [...clusters].map(([cluster, members]) => ({ title: `Cluster ${cluster + 1}`, note: "alike in look", figures: members }));
+}
+
+function classSections(listed, note, extras) {
+  const members = groupBy(listed, classOf);
+  return classes.all().filter((name) => members.has(name))
+    .map((name) => ({ title: classes.titleOf(name), note, figures: members.get(name), ...extras }));
+}
+
+function sectionsByClass(listed) {
+  const urgency = (figure) => ({ disputed: -2, unfamiliar: -1 })[doubtOf(figure)] ?? figure.confidence ?? 1;
+  const kindOf = (f) => (doubtOf(f) ? "doubt" : labelOf(f) ? "labelled" : guessOf(f) ? "guessed" : "unknown");
+  const kinds = groupBy([...listed].sort((a, b) => urgency(a) - urgency(b)), kindOf);
+  const of = (kind) => kinds.get(kind) ?? [];
+  // The few results of a search would be scattered over many clusters.
+  const unknown = similar.available && !searchTerms().length
+    ? clusterSections(of("unknown"))
+    : [{ title: "Not labelled", figures: of("unknown") }];
+  return [
+    ...classSections(of("doubt"), "check these first", { doubt: true }),
+    ...classSections(of("guessed"), "guessed, least sure first"),
+    ...unknown,
+    ...classSections(of("labelled"), "labelled", { examples: true }),
+  ];
+}
+
+function currentSections() {
+  const listed = searched().filter((figure) =>
+    FILTERS[view.filter].test(figure) && (view.className === null || classOf(figure) === view.className));
+  if (page.sample) return [{ title: "Random sample", figures: listed }];
+  if (view.picks) {
+    const picked = new Set(view.picks);
+    const candidates = listed.filter((figure) => !picked.has(figure) && !labelOf(figure) && !figure.test);
+    return [
+      { title: "Your picks", figures: view.picks },
+      { title: "Most alike first", note: "not labelled", figures: similar.rank(view.picks, candidates), ranked: true },
+    ];
+  }
+  if (view.filter === "test") return sectionsByClass(listed);
+  const rest = listed.filter((figure) => !figure.test);
+  return [
+    ...(view.byLook ? clusterSections(rest) : sectionsByClass(rest)),
+    { title: "Test split", note: "not trained on", figures: listed.filter((figure) => figure.test) },
+  ];
+}

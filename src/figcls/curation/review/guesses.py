@@ -1,0 +1,55 @@
+"""A model's answers, as a predictions file holds them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from figcls.console import log
+from figcls.data.figure import Figure, clean_name
+from figcls.data.tables import column_key
+
+MODEL_COLUMNS = ("predicted", "confidence", "unfamiliar")
+SURE = 0.8
+"""A guess of lower confidence is doubtful."""
+
+
+@dataclass(frozen=True, slots=True)
+class Guess:
+    """What the model says of one figure. `name` is blank where it says nothing."""
+
+    name: str = ""
+    confidence: float | None = None
+    unfamiliar: bool = False
+
+    @property
+    def doubt(self) -> str:
+        """`unfamiliar`, `doubtful` or blank."""
+        if self.unfamiliar:
+            return "unfamiliar"
+        return "doubtful" if self.confidence is not None and self.confidence < SURE else ""
+
+
+def read_guesses(figures: Sequence[Figure], label: str) -> list[Guess]:
+    """One guess for each figure. `label` names the column under review."""
+    guesses = [_guess(figure.columns) for figure in figures]
+    labels, names = {figure.label for figure in figures} - {None}, {guess.name for guess in guesses} - {""}
+    if column_key(label) != "label" and labels and names and labels.isdisjoint(names):
+        log.warning(f"The model's guesses are left out: none of them is a class of the column '{label}'.")
+        return [Guess()] * len(figures)
+    return guesses
+
+
+def _guess(cells: dict[str, str]) -> Guess:
+    name = clean_name(cells.get("predicted", ""))
+    if not name:
+        return Guess()
+    unfamiliar = cells.get("unfamiliar", "").strip().lower() in ("true", "1", "yes")
+    return Guess(name, _share(cells.get("confidence", "")), unfamiliar)
+
+
+def _share(cell: str) -> float | None:
+    """A number from 0 to 1, also as a spreadsheet saves it again: `0,93` or `93%`."""
+    try:
+        share = float(cell.replace(",", ".").replace("%", "")) / (100 if "%" in cell else 1)
+    except ValueError:
+        return None
+    return share if 0 <= share <= 1 else None

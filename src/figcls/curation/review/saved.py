@@ -1,0 +1,44 @@
+"""The manifest that the page saves, less the person's answers, which `assets/save.js` fills in."""
+
+import base64
+import gzip
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
+
+from figcls.curation.review.guesses import MODEL_COLUMNS
+from figcls.data.figure import Figure
+from figcls.data.manifest import manifest_columns, manifest_row
+from figcls.data.tables import column_key
+
+
+def packed_manifest(figures: Sequence[Figure], label: str) -> str:
+    """Every row, with absolute paths, as JSON in gzip in base64. The page unpacks it only to save.
+
+    A model's columns are left out, as they would be stale after the next training.
+    """
+    columns = manifest_columns(figures)
+    if "predicted" in columns:
+        columns = [column for column in columns if column not in MODEL_COLUMNS]
+    if label not in columns:
+        label = next(column for column in columns if column_key(column) == column_key(label))
+    rows = (manifest_row(figure, None) | {label: figure.label or ""} for figure in figures)
+    table = {"label": label, "columns": columns, "rows": [[row.get(column, "") for column in columns] for row in rows]}
+    return base64.b64encode(gzip.compress(json.dumps(table).encode(), compresslevel=4, mtime=0)).decode()
+
+
+def row_keys(figures: Sequence[Figure]) -> list[str]:
+    """A name for each row in the browser's storage, which it keeps from one round's file to the next."""
+    seen: Counter[tuple[str, str]] = Counter()
+    keys = []
+    for figure in figures:
+        name = str(figure.image or figure.caption), figure.id
+        keys.append(digest(name, seen[name]))
+        seen[name] += 1
+    return keys
+
+
+def digest(*values: object) -> str:
+    """A short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:14]
