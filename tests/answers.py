@@ -40,6 +40,7 @@ def write_run(folder, labels, predicted, experiment="auto", overrides=(), label_
     predictions = answers(labels, predicted, groups=columns.get("group"))
     columns = {
         "id": [f"{folder.name}/{row}.png" for row in range(len(labels))],
+        "image": [""] * len(labels),
         "fingerprint": [f"hash{row}" for row in range(len(labels))],
         "split": ["test"] * len(labels),
         label_column: labels,

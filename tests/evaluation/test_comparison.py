@@ -24,6 +24,15 @@ def test_runs_are_ranked_and_paired_by_content_whatever_their_order_ids_and_labe
     assert second.difference_interval == pytest.approx((-0.08, -0.02), abs=0.006)
 
 
+def test_labels_are_read_as_training_read_them(tmp_path):
+    write_run(tmp_path / "a", "xy", "xy")
+    run = write_run(tmp_path / "b", "xy", "xx", label_column="plane")
+    (run / "predictions.csv").write_text(
+        "image,fingerprint,split,Plane,predicted\n1,hash0,test,x ,x\n2,hash1,test, y,x\n"
+    )
+    assert compare([tmp_path]).standings[1].difference == -0.5
+
+
 def test_groups_widen_the_difference_even_if_only_one_run_knows_them(tmp_path):
     write_run(tmp_path / "a", LABELS, wrong(50), group=[f"g{row // 10}" for row in range(200)])
     write_run(tmp_path / "b", LABELS, wrong(40))
@@ -67,8 +76,12 @@ def test_different_test_sets_are_refused(tmp_path, labels, columns, message):
     [
         ("metrics.json", "{", "not as figcls wrote them"),
         ("metrics.json", '{"out_of_fold": {"n": 2}}', "no labelled test figures"),
-        ("predictions.csv", "id,split,label,predicted\n1,test,x,x\n", "lack 'fingerprint'"),
-        ("predictions.csv", "id,fingerprint,split,label,predicted\n1,h,test,y,x\n2,i,test,y,y\n", "no longer agrees"),
+        ("predictions.csv", "image,split,label,predicted\n1,test,x,x\n", "lack 'fingerprint'"),
+        (
+            "predictions.csv",
+            "image,fingerprint,split,label,predicted\n1,h,test,y,x\n2,i,test,y,y\n",
+            "no longer agrees",
+        ),
     ],
 )
 def test_a_run_that_cannot_be_ranked_says_why(tmp_path, file, text, message):

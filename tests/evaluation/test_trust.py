@@ -13,11 +13,11 @@ def test_the_curve_keeps_ties_together_and_never_covers_unreadable_figures():
 
 
 def test_a_threshold_is_the_lowest_that_reaches_its_target():
-    confidence = [0.99917] * 100 + [0.99906] * 5 + [0.7] * 20
+    confidence = [0.99917] * 100 + [0.99906] * 5 + [0.7] * 20  # predictions files say 0.9992 and 0.9991
     fold = answers("a" * 125, "a" * 100 + "b" * 25, confidence)
     test = answers("aaaa", "abab", [0.9995, 0.9995, 0.99905, 0.6])
     at_95, at_99 = thresholds({"test": test, "val": test, "out_of_fold": fold})
-    assert (at_95["confidence"], at_99["confidence"], at_95["chosen_on"]) == (0.99, 0.9991, "out_of_fold")
+    assert (at_95["confidence"], at_99["confidence"], at_95["chosen_on"]) == (0.99, 0.9992, "out_of_fold")
     assert at_95["out_of_fold"] == {"figures": 105, "coverage": 105 / 125, "accuracy": 100 / 105}
     assert at_99["out_of_fold"] == {"figures": 100, "coverage": 100 / 125, "accuracy": 1}
     assert at_99["test"] == {"figures": 2, "coverage": 0.5, "accuracy": 0.5}

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import yaml
 
-from figcls.data.tables import read_table
+from figcls.data.figure import Figure
+from figcls.data.manifest import read_manifest
 from figcls.errors import FigclsError
 from figcls.evaluation.bootstrap import difference_interval
 
@@ -115,12 +116,8 @@ def _read_run(folder: Path) -> Run:
                 f"{folder} has no labelled test figures. Score it with `figcls evaluate`, or leave it out."
             )
         config = yaml.safe_load((folder / "config.yaml").read_bytes()) if (folder / "config.yaml").exists() else {}
-        label = metrics.get("label_column", "label")
-        answers = sorted(
-            Answer(row["fingerprint"] or row["id"], row[label], row["id"], row.get("group", ""), row["predicted"])
-            for row in read_table(folder / "predictions.csv")
-            if row["split"] == "test" and row[label]
-        )
+        figures = read_manifest(folder / "predictions.csv", metrics.get("label_column", "label"))
+        answers = sorted(_answer(figure) for figure in figures if figure.split == "test" and figure.label)
         run = Run(folder, metrics, list(config.get("overrides", [])), answers)
         unchanged = len(answers) == metrics["test"]["n"] and np.isclose(run.correct.mean(), metrics["test"]["accuracy"])
     except (ValueError, KeyError, AttributeError, TypeError, yaml.YAMLError) as error:
@@ -132,6 +129,11 @@ def _read_run(folder: Path) -> Run:
             "To score a model against changed labels, use `figcls evaluate`."
         )
     return run
+
+
+def _answer(figure: Figure) -> Answer:
+    row = figure.columns
+    return Answer(row["fingerprint"] or figure.id, str(figure.label), figure.id, figure.group or "", row["predicted"])
 
 
 def _refuse_different(first: Run, second: Run) -> None:

@@ -98,7 +98,7 @@ def precision_recall(outcomes: Outcomes, name: str) -> tuple[Tensor, Tensor, flo
     index = outcomes.classes.index(name)
     labelled = (outcomes.truth == index).long()
     precision, recall, _ = binary_precision_recall_curve(outcomes.probabilities[:, index], labelled)
-    return recall, precision, float(-(recall.diff() * precision[:-1]).sum())
+    return recall, precision, float(-(recall.double().diff() * precision[:-1]).sum())
 
 
 def _per_class(outcomes: Outcomes) -> dict[str, dict[str, Any]]:

@@ -1,9 +1,7 @@
 """When to believe the model, and when to doubt a label."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from decimal import ROUND_FLOOR, Decimal
 from typing import Any
 
 import torch
@@ -14,6 +12,8 @@ from figcls.evaluation.metrics import Outcomes
 from figcls.models.predictions import Predictions
 
 TARGETS = (0.95, 0.99)
+STEPS = 10_000
+"""Predictions files give the confidence to four decimals, and people apply thresholds to those."""
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Suspect:
 
 def coverage_curve(outcomes: Outcomes) -> Coverage:
     """Accuracy against coverage."""
-    confidence, order = outcomes.confidence[outcomes.answered].double().sort(descending=True)
+    confidence, order = _as_written(outcomes)[outcomes.answered].sort(descending=True)
     right = outcomes.correct[outcomes.answered][order].cumsum(0).double()
     # No threshold can part figures of equal confidence, so only the last of them is a point of the curve.
     levels, ties = confidence.unique_consecutive(return_counts=True)
@@ -96,17 +96,17 @@ def _lowest_confidence(curve: Coverage, target: float) -> float | None:
         return None
     last = int(reached[-1])
     lowest, *rejected = curve.confidence[last : last + 2].tolist()
-    return _shortest_between(rejected[0] if rejected else -math.inf, lowest)
+    # The fewest decimals that still part the last figure accepted from the first one rejected.
+    floors = (round(lowest * STEPS) // step * step / STEPS for step in (100, 10, 1))
+    return next(floor for floor in floors if not rejected or floor > rejected[0])
 
 
-def _shortest_between(rejected: float, accepted: float) -> float:
-    """A number that people can type, and that still parts the two confidences."""
-    floors = (float(Decimal(accepted).quantize(Decimal(10) ** -digits, ROUND_FLOOR)) for digits in range(2, 17))
-    return next((floor for floor in floors if floor > rejected), accepted)
+def _as_written(outcomes: Outcomes) -> Tensor:
+    return (outcomes.confidence.double() * STEPS).round() / STEPS
 
 
 def _cleared(outcomes: Outcomes, confidence: float) -> dict[str, Any]:
-    accepted = outcomes.answered & (outcomes.confidence.double() >= confidence)
+    accepted = outcomes.answered & (_as_written(outcomes) >= confidence)
     count = int(accepted.sum())
     return {
         "figures": count,

@@ -75,11 +75,11 @@ def legible(names: Sequence[str], longest: int = 44) -> list[str]:
 @functools.cache
 def _family_with(letter: str) -> str | None:
     """The first installed font family that has this character, ours before the others."""
-    regular = {font.name for font in font_manager.fontManager.ttflist if font.weight == 400}
+    regular = {font.name for font in font_manager.fontManager.ttflist if (font.weight, font.style) == (400, "normal")}
     families = ["DejaVu Sans", *sorted(name for name in regular if "Last Resort" not in name)]
     return next((family for family in families if _font(family).get_char_index(ord(letter))), None)
 
 
 @functools.cache
 def _font(family: str) -> FT2Font:
-    return FT2Font(font_manager.findfont(font_manager.FontProperties([family])))
+    return FT2Font(font_manager.findfont(font_manager.FontProperties(family=[family])))

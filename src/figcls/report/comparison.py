@@ -18,7 +18,11 @@ def write_comparison(comparison: Comparison, out: Path) -> None:
     """Write one HTML file with the table and the chart."""
     from figcls.report import pages, plots
 
-    names = [f"{standing.run.metrics['experiment']}: {standing.name}" for standing in comparison.standings]
+    # The end of a path tells runs apart, and is all that fits beside a bar.
+    names = [
+        _with_experiment(standing.name.replace(str(standing.run.folder), standing.run.folder.name, 1), standing)
+        for standing in comparison.standings
+    ]
     scores = [standing.run.metrics["test"] for standing in comparison.standings]
     shares, intervals = [score["accuracy"] for score in scores], [score["accuracy_interval"] for score in scores]
     page = pages.render(
@@ -36,10 +40,15 @@ def write_comparison(comparison: Comparison, out: Path) -> None:
 def print_comparison(comparison: Comparison) -> None:
     """Print the table on standard output."""
     rows = _rows(comparison)
-    for row in rows:  # one column fewer, so that 80 characters hold the table
-        experiment = row.pop("Experiment")
-        row["Run"] += "" if experiment in row["Run"] else f" [{experiment}]"
+    for row, standing in zip(rows, comparison.standings, strict=True):
+        del row["Experiment"]  # one column fewer, so that 80 characters hold the table
+        row["Run"] = _with_experiment(standing.name, standing)
     print_table(_title(comparison), rows, [METHOD, *[SYNTHETIC] * comparison.synthetic], text_columns={"Run"})
+
+
+def _with_experiment(name: str, standing: Standing) -> str:
+    experiment = standing.run.metrics["experiment"]
+    return name if experiment in name else f"{name}: {experiment}"
 
 
 def _title(comparison: Comparison) -> str:

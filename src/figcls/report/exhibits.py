@@ -49,8 +49,8 @@ def make_exhibits(findings: Findings, metrics: Mapping[str, Any], suspects: list
         per_class = metrics[name]["per_class"]
         exhibits |= {
             "scores": Exhibit("Scores", tables.SCORES, rows=tables.scores(metrics)),
+            "confusion_matrix": _confusion(outcomes, list(per_class), SPLITS[name]),
             "classes": Exhibit("Classes", f"On the {SPLITS[name]} figures.", rows=tables.classes(per_class)),
-            "confusion_matrix": _confusion(outcomes, list(per_class)),
             "precision_recall": _precision_recall(outcomes, per_class),
             "worst_mistakes": _mistakes(outcomes),
             "coverage": _coverage(scored, metrics["thresholds"]),
@@ -73,10 +73,10 @@ def make_exhibits(findings: Findings, metrics: Mapping[str, Any], suspects: list
     return {name: exhibit for name, exhibit in exhibits.items() if exhibit}
 
 
-def _confusion(outcomes: Outcomes, classes: list[str]) -> Exhibit:
+def _confusion(outcomes: Outcomes, classes: list[str], split: str) -> Exhibit:
     present = [outcomes.classes.index(name) for name in classes]
     counts = outcomes.confusion()[present][:, [*present, -1]].numpy()
-    text = "Numbers of figures. Blue is right and orange is wrong, darker for a larger share of the row."
+    text = f"Numbers of {split} figures. Blue is right and orange is wrong, darker for a larger share of the row."
     if len(classes) > plots.MOST_CLASSES:
         text += f" Of {len(classes):,} classes, the {plots.MOST_CLASSES} with the most mistakes are drawn."
     return Exhibit("Confusion matrix", text, plots.confusion_matrix(counts, classes))

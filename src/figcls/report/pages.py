@@ -2,11 +2,13 @@
 
 import base64
 import functools
+import io
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from PIL import Image
 
 from figcls.data.taxonomy import spell_out
 from figcls.report import wording
@@ -35,6 +37,11 @@ def _png_uri(png: bytes) -> str:
     return "data:image/png;base64," + base64.b64encode(png).decode("ascii")
 
 
+def _png_width(png: bytes) -> int:
+    """The width on the page: two thirds of the pixels, which keeps a plot's text sharp and as large as a table's."""
+    return Image.open(io.BytesIO(png)).width * 2 // 3
+
+
 @functools.cache
 def _environment() -> Environment:
     environment = Environment(
@@ -44,6 +51,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"columns": _columns, "data_uri": data_uri, "png_uri": _png_uri, "spell_out": spell_out}
+    environment.filters |= {"columns": _columns, "spell_out": spell_out}
+    environment.filters |= {"data_uri": data_uri, "png_uri": _png_uri, "png_width": _png_width}
     environment.globals |= {"words": wording, "most_rows": MOST_ROWS}
     return environment

@@ -79,7 +79,7 @@ def _accuracies(runs: dict[str, Run], data: str) -> bytes:
         )
         if name in PUBLISHED_ACCURACY and _is_imageclef_2016(run):
             bars.append(
-                (f"in the paper, {100 * PUBLISHED_ACCURACY[name]:.2f}", PUBLISHED_ACCURACY[name], (), PUBLISHED)
+                (f"in the paper ({100 * PUBLISHED_ACCURACY[name]:.2f})", PUBLISHED_ACCURACY[name], (), PUBLISHED)
             )
     names, shares, intervals, kinds = zip(*bars, strict=True)
     return plots.bars(names, shares, f"Test accuracy on {data}", intervals, kinds)

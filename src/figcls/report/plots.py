@@ -23,7 +23,7 @@ def confusion_matrix(counts: np.ndarray, classes: Sequence[str], title: str = ""
 
     Past `MOST_CLASSES`, only the classes that take part in the most mistakes are drawn.
     """
-    mistakes = counts * (1 - np.eye(*counts.shape, dtype=int))
+    mistakes = counts * (1 - np.eye(len(counts), len(counts) + 1))
     shown = np.sort(np.argsort(-(mistakes.sum(1) + mistakes.sum(0)[:-1]), kind="stable")[:MOST_CLASSES])
     full, short = legible([spell_out(name) for name in classes]), legible(classes, 24)
     counts = counts[shown]
@@ -36,12 +36,12 @@ def confusion_matrix(counts: np.ndarray, classes: Sequence[str], title: str = ""
     figure, axes = sheet(side * cells.shape[1], side * cells.shape[0])
     # The root keeps a rare mistake visible beside a full diagonal.
     strength = np.sqrt(cells / np.maximum(cells.sum(1, keepdims=True), 1))[..., None]
-    hue = np.where(np.eye(*cells.shape, dtype=bool)[..., None], to_rgb(BLUE), to_rgb(ORANGE))
+    hue = np.where(np.eye(len(shown), len(columns))[..., None], to_rgb(BLUE), to_rgb(ORANGE))
     axes.pcolormesh(hue * strength + np.array(to_rgb(WASH)) * (1 - strength), edgecolors="white", linewidth=0.8)
-    size = min(10, side * 26)
     for row, column in np.argwhere(cells):
         count, colour = cells[row, column], "white" if strength[row, column, 0] > 0.72 else INK
         text = str(count) if count < 10_000 else f"{count / 1000:.0f}k"
+        size = min(10, side * (26 if len(text) < 4 else 22))
         axes.text(column + 0.5, row + 0.52, text, ha="center", va="center", color=colour, size=size, in_layout=False)
     names = [name for name, _ in columns]
     axes.set_xticks(np.arange(len(names)) + 0.5, names, rotation=50, ha="right", rotation_mode="anchor")
@@ -56,7 +56,7 @@ def precision_recall_curves(
     curves: Mapping[int, tuple[np.ndarray, np.ndarray, float]], classes: Sequence[str]
 ) -> Sheet:
     """A small panel for each position in `classes` that has a curve: recall, precision and average precision."""
-    names = legible([spell_out(name) for name in classes], 48)
+    names = legible([spell_out(name) for name in classes], 40)
     across, pitch_x, pitch_y = min(len(curves), 6), 1.14, 1.5
     down = math.ceil(len(curves) / across)
     # All panels share one axes, since matplotlib spends more on an axes than on anything drawn in it.
@@ -66,7 +66,7 @@ def precision_recall_curves(
         corner = np.array([place % across * pitch_x, -(place // across) * pitch_y])
         frames.append(corner + square)
         lines.append(corner + np.column_stack([recall.repeat(2)[1:], precision.repeat(2)[:-1]]))  # as steps
-        name = textwrap.fill(names[index], 22, max_lines=2, placeholder="…")
+        name = textwrap.fill(names[index], 22)
         axes.text(corner[0], corner[1] + 1.06, name, size=7.5, va="bottom")
         axes.text(corner[0] + 0.06, corner[1] + 0.08, f"AP {percent(average)}", size=7.5, color=MUTED, in_layout=False)
     axes.add_collection(PolyCollection(frames, facecolors=WASH, edgecolors=RULE, linewidths=0.6))
@@ -104,7 +104,7 @@ def bars(
     figure, axes = sheet(5.4, 0.27 * len(names) + 0.1)
     colours = [colour for _, colour in kinds] if kinds else [BLUE if value >= 0 else ORANGE for value in values]
     axes.barh(rows, values, height=0.66, color=colours)
-    for row, value, ends in zip(rows, values, intervals or [()] * len(names), strict=True):
+    for row, value, ends in zip(range(len(names)), values, intervals or [()] * len(names), strict=True):
         if ends:
             axes.plot(100 * np.array(ends), [row, row], color=INK, linewidth=1, marker="|", markersize=5)
         axes.text(1.11, row, percent(value / 100), transform=axes.get_yaxis_transform(), ha="right", va="center")

@@ -10,6 +10,7 @@ from figcls.evaluation.findings import Findings
 from figcls.evaluation.metrics import measure
 from figcls.evaluation.trust import Suspect, suspects, thresholds
 from figcls.files import atomic_file
+from figcls.models.predictions import ANSWERS
 from figcls.report.events import write_events
 from figcls.report.exhibits import make_exhibits
 from figcls.report.pages import render
@@ -58,14 +59,15 @@ def _metrics(findings: Findings) -> dict[str, Any]:
 def _write_suspects(ranked: list[Suspect], folder: Path) -> None:
     """A manifest, so that `figcls review` can show it."""
     scores = ["confidence", "label_probability", "suspicion"]
-    columns = [*manifest_columns(suspect.figure for suspect in ranked), "predicted", *scores]
+    own = manifest_columns(suspect.figure for suspect in ranked)
+    columns = [*(name for name in own if name not in (*ANSWERS, *scores)), "predicted", *scores]
     rows = (
         manifest_row(suspect.figure, folder)
         | {"predicted": suspect.predicted}
-        | {score: f"{getattr(suspect, score):.6f}" for score in scores}
+        | {score: f"{getattr(suspect, score):.4f}" for score in scores}
         for suspect in ranked
     )
-    write_table(folder / "suspects.csv", rows, list(dict.fromkeys(columns)))
+    write_table(folder / "suspects.csv", rows, columns)
 
 
 def _write_text(path: Path, text: str) -> None:

@@ -24,6 +24,8 @@ def print_table(title: str, rows: tables.Rows, remarks: Iterable[str], text_colu
         console.width = max(console.width, 200)  # a log file has no edge to fold at
 
     def printable(text: str) -> str:
+        if not console.encoding.startswith("utf"):  # as in a pipe on Windows, where a minus sign would be lost
+            text = text.replace("−", "-").replace("–", "-")
         return one_line(text).encode(console.encoding, "replace").decode(console.encoding)
 
     console.print(printable(title), style="bold")
