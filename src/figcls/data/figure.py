@@ -8,6 +8,7 @@ from typing import Literal
 
 from PIL import Image
 
+from figcls.data.text_files import read_text
 from figcls.errors import FigclsError
 
 SPLITS = {
@@ -61,6 +62,4 @@ def _article(path: Path, *version: int) -> str:
         from figcls.data.jats import article_text
 
         return article_text(path)
-    from figcls.data.tables import read_text
-
     return read_text(path)

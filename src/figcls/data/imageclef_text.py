@@ -11,8 +11,8 @@ from figcls.console import log, progress
 from figcls.data.figure import Figure
 from figcls.data.formats import SUFFIXES
 from figcls.data.jats import Element, plain_text
-from figcls.data.tables import read_text
 from figcls.data.taxonomy import CLASS_NAMES
+from figcls.data.text_files import read_text
 from figcls.errors import FigclsError
 
 CODES = frozenset({*CLASS_NAMES, "COMP"})

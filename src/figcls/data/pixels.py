@@ -46,7 +46,7 @@ def stretch(samples: np.ndarray) -> np.ndarray:
     finite = samples[np.isfinite(samples)] if samples.dtype.kind == "f" else samples
     if not finite.size or (low := float(finite.min())) == (high := float(finite.max())):
         return scale(samples)
-    shares = samples.astype(np.float32 if samples.dtype.itemsize <= 2 else np.float64)
+    shares: np.ndarray = samples.astype(np.float32 if samples.dtype.itemsize <= 2 else np.float64)
     shares -= low
     shares /= high - low
     return to_bytes(shares)
