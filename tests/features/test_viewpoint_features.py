@@ -13,7 +13,7 @@ from figcls.errors import FigclsError
 from figcls.features.viewpoint import NAMES
 from figcls.features.viewpoint.global_binary_pattern import equalise, large_components, top_class
 
-LENGTHS = dict(zip(NAMES, (1144, 945, 1056, 896, 59, 1360), strict=True))
+LENGTHS = dict(zip(NAMES, (1144, 945, 2112, 896, 59, 1360), strict=True))
 
 
 def batch(*greys):
@@ -85,17 +85,20 @@ def test_polar_fourier_ignores_position_and_brightness_and_follows_a_mirror():
     np.testing.assert_allclose(mirrored[:, ::-1], inner, atol=1e-6)
 
 
-def test_wavelet_energies_account_for_all_variance_within_blocks():
-    grey = clouds(64, 96)
-    whole = describe("wavelet_energies", grey).reshape(4, 3, 88)[..., 0]
-    variance = (grey / 255).reshape(4, 16, 6, 16).var(axis=(1, 3)).mean()
-    assert (whole**2).sum(1) @ 0.25 ** np.arange(1, 5) == pytest.approx(variance)
+@pytest.mark.parametrize(("scale", "orientation"), [(0, 0), (1, 3), (2, 6)])
+def test_wavelet_energies_find_the_direction_and_place_of_a_wave(scale, orientation):
+    y, x = np.indices((256, 256))
+    angle = np.pi * orientation / 8
+    wave = 100 * np.sin(2 * np.pi * (x * np.cos(angle) + y * np.sin(angle)) / (8 * 2**scale))
+    energies = describe("wavelet_energies", 128 + wave * (x >= 128) * (y < 128)).reshape(3, 88, 8)
+    top_right = energies[scale, 2]
+    assert top_right.argmax() == orientation and top_right.max() > 0.5
+    far_away = energies[0, -7 * 2 + 1]
+    np.testing.assert_allclose(far_away, 1 / 8, atol=0.06)
 
 
-def test_wavelet_energies_find_the_scale_direction_and_place_of_stripes():
-    y, x = np.indices((64, 64))
-    energies = describe("wavelet_energies", 255 * (x // 2 % 2) * (x >= 32) * (y < 32)).reshape(4, 3, 88)
-    assert np.argwhere(energies[..., 1:5]).tolist() == [[1, 0, 1]]
+def test_wavelet_energies_of_a_flat_image_favour_no_orientation():
+    np.testing.assert_allclose(describe("wavelet_energies", np.full((50, 70), 200)), 1 / 8)
 
 
 def test_edge_directions_equal_histograms_of_sobel_gradients():
