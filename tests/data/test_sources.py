@@ -156,6 +156,12 @@ def test_another_label_column_does_not_overwrite_the_users(tmp_path):
     assert [(row["label"], row["plane"]) for row in rows] == [("CT", "axial"), ("", "coronal")]
 
 
+def test_a_panels_parent_figure_is_found_from_another_folder(tmp_path):
+    figures = read_figures(make(tmp_path, "data/m.csv", content="image,parent\na.png,whole\\a.png\nb.png,Radiology\n"))
+    assert [manifest_row(figure, tmp_path)["parent"] for figure in figures] == ["data/whole/a.png", "Radiology"]
+    assert manifest_row(figures[0], None)["parent"] == str(tmp_path / "data/whole/a.png")
+
+
 def test_text(tmp_path):
     plain = make(tmp_path, "a.txt", content="Plain µ.")
     jats = make(tmp_path, "a.nxml", content="<article><body><p>H<sub>2</sub>O</p></body></article>")

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from figcls.data.figure import SPLITS, Figure, clean_name
+from figcls.data.formats import SUFFIXES
 from figcls.data.tables import COLUMNS, column_key, read_table
 from figcls.errors import FigclsError
 
@@ -19,7 +20,10 @@ class NotAManifestError(FigclsError):
 
 
 def read_manifest(path: Path, label: str = "label") -> list[Figure]:
-    """One figure for each row, in order, whether or not its image exists. `label` names the column of labels."""
+    """One figure for each row, in order, whether or not its image exists. `label` names the column of labels.
+
+    A `parent` cell that names an image is made absolute, so that `manifest_row` can write it for another folder.
+    """
     rows = read_table(path)
     if not rows:
         raise FigclsError(f"{path} has no rows below its header.")
@@ -34,6 +38,8 @@ def read_manifest(path: Path, label: str = "label") -> list[Figure]:
     figures = []
     for number, row in enumerate(rows, start=1):
         image, split = row.get("image", "").strip().replace("\\", "/"), row.get("split", "").strip()
+        if _names_image(parent := row.get("parent", "").strip()):
+            row["parent"] = str(_locate(parent.replace("\\", "/"), folder))
         figure = Figure(
             id=row.get("id", "").strip() or image or f"row {number}",
             image=_locate(image, folder),
@@ -65,6 +71,8 @@ def manifest_row(figure: Figure, folder: Path | None) -> dict[str, str]:
             row[name] = _reference(value, folder)
         elif value is not None or name in row:
             row[name] = value if isinstance(value, str) else ""
+    if _names_image(parent := row.get("parent", "")) and os.path.isabs(parent):  # noqa: PTH117
+        row["parent"] = _reference(parent, folder)
     return row
 
 
@@ -80,6 +88,11 @@ def manifest_columns(figures: Iterable[Figure]) -> list[str]:
 
 
 # Strings and os.path from here on, as pathlib is several times slower.
+
+
+def _names_image(parent: str) -> bool:
+    """Whether a `parent` cell is the path of a panel's whole figure, and not something else of the user's."""
+    return parent[parent.rfind(".") :].lower() in SUFFIXES
 
 
 def _locate(cell: str, folder: str) -> Path | None:

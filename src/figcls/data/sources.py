@@ -93,15 +93,12 @@ def _read_source(path: Path, label: str) -> list[Figure]:
 
 
 def _note_unlisted(present: list[Figure], listed: list[Figure], manifest: Path) -> None:
-    """Any column may list an image, as that of a panel's whole figure does."""
-    known = {figure.image for figure in listed if isinstance(figure.image, Path)}
-    if unlisted := [figure.id for figure in present if figure.image not in known]:
-        cells = {cell for figure in listed for cell in figure.columns.values() if len(cell) < 300}
-        if unlisted := [name for name in unlisted if name not in cells]:
-            log.warning(
-                f"{manifest} does not list {len(unlisted):,} of the images in its folder, such as {unlisted[0]}, "
-                "so they are left out. Add them to it, or move it away to read the folder itself."
-            )
+    known = {str(figure.image) for figure in listed} | {figure.columns.get("parent") for figure in listed}
+    if unlisted := [figure.id for figure in present if str(figure.image) not in known]:
+        log.warning(
+            f"{manifest} does not list {len(unlisted):,} of the images in its folder, such as {unlisted[0]}, "
+            "so they are left out. Add them to it, or move it away to read the folder itself."
+        )
 
 
 def _tell_ids_apart(figures: list[Figure]) -> None:
