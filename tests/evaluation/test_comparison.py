@@ -44,10 +44,11 @@ def test_a_multirun_is_searched_and_named_by_what_differs(tmp_path):
         overrides = ["data.path=x", f"ridge={ridge}", f"out=runs/{job}"]
         write_run(tmp_path / "sweep" / str(job), LABELS, wrong(job), "resnet_pinv", overrides)
     write_run(tmp_path / "other", LABELS, wrong(5), overrides=["seed=3"])
+    (write_run(tmp_path / "evaluated", LABELS, wrong(9)) / "config.yaml").write_text("model: other")
     write_run(tmp_path / ".unfinished", LABELS[:4], LABELS[:4])
     (tmp_path / "sweep" / "loop").symlink_to(tmp_path)
     names = [standing.name for standing in compare([tmp_path, tmp_path / "other"]).standings]
-    assert names == [f"{tmp_path}/sweep/0 (ridge=0)", f"{tmp_path}/sweep/1 (ridge=1)", f"{tmp_path}/other"]
+    assert names == [f"{tmp_path}/{name}" for name in ("sweep/0 (ridge=0)", "sweep/1 (ridge=1)", "other", "evaluated")]
 
 
 def test_unreadable_figures_are_matched_by_id_and_are_wrong(tmp_path):

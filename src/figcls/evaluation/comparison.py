@@ -33,7 +33,8 @@ class Run:
 
     folder: Path
     metrics: dict[str, Any]
-    overrides: list[str]
+    overrides: list[str] | None
+    """None for the result of `evaluate`."""
     answers: list[Answer]
 
     @property
@@ -118,7 +119,7 @@ def _read_run(folder: Path) -> Run:
         config = yaml.safe_load((folder / "config.yaml").read_bytes()) if (folder / "config.yaml").exists() else {}
         figures = read_manifest(folder / "predictions.csv", metrics.get("label_column", "label"))
         answers = sorted(_answer(figure) for figure in figures if figure.split == "test" and figure.label)
-        run = Run(folder, metrics, list(config.get("overrides", [])), answers)
+        run = Run(folder, metrics, config.get("overrides"), answers)
         unchanged = len(answers) == metrics["test"]["n"] and np.isclose(run.correct.mean(), metrics["test"]["accuracy"])
     except (ValueError, KeyError, AttributeError, TypeError, yaml.YAMLError) as error:
         cause = f"they lack {error}" if isinstance(error, KeyError) else error
@@ -159,10 +160,11 @@ def _refuse_different(first: Run, second: Run) -> None:
 
 def _name(run: Run, runs: list[Run]) -> str:
     """The path, and the overrides that set the run apart from others of its experiment."""
-    siblings = [other for other in runs if other.metrics.get("experiment") == run.metrics.get("experiment")]
+    siblings = [other.overrides for other in runs if other.metrics["experiment"] == run.metrics["experiment"]]
     own = [
         override
-        for override in run.overrides
-        if not override.startswith("out=") and any(override not in other.overrides for other in siblings)
+        for override in run.overrides or []
+        if not override.startswith(("out=", "overwrite=", "experiment="))
+        and any(other is not None and override not in other for other in siblings)
     ]
     return f"{run.folder} ({', '.join(own)})" if own else str(run.folder)

@@ -25,7 +25,7 @@ def confusion_matrix(counts: np.ndarray, classes: Sequence[str], title: str = ""
     """
     mistakes = counts * (1 - np.eye(len(counts), len(counts) + 1))
     shown = np.sort(np.argsort(-(mistakes.sum(1) + mistakes.sum(0)[:-1]), kind="stable")[:MOST_CLASSES])
-    full, short = legible([spell_out(name) for name in classes]), legible(classes, 24)
+    full, short = legible([spell_out(name) for name in classes]), legible(classes, 36)
     counts = counts[shown]
     columns = [(short[index], counts[:, index]) for index in shown]
     rest = [("other classes", np.delete(counts[:, :-1], shown, 1).sum(1)), ("unreadable", counts[:, -1])]
