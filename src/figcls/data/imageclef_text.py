@@ -10,7 +10,7 @@ from lxml import etree
 from figcls.console import log, progress
 from figcls.data.figure import Figure
 from figcls.data.formats import SUFFIXES
-from figcls.data.jats import Element, plain_text
+from figcls.data.jats import MAX_XML_BYTES, Element, parse_articles, plain_text
 from figcls.data.taxonomy import CLASS_NAMES
 from figcls.data.text_files import read_text
 from figcls.errors import FigclsError
@@ -77,14 +77,19 @@ def add_text(figures: Sequence[Figure], captions: dict[str, str], articles: Sequ
             try:
                 for article in _articles(path):
                     _add_article(article, path, panels)
-            except (etree.XMLSyntaxError, OSError) as error:
+            except (etree.XMLSyntaxError, FigclsError, OSError) as error:
                 log.warning(f"{path} cannot be read as XML, so its figures may lack their text: {error}")
             advance(1)
 
 
 def _articles(path: Path) -> Iterator[Element]:
-    """The articles of a file one at a time, as that of 2013 holds tens of thousands. No DTD is opened."""
+    """The articles of a file. Those of 2013 are streamed, as one file holds tens of thousands. No DTD is opened."""
     with path.open("rb") as file:
+        is_2013 = re.search(rb"<article\s[^>]*\bdoi\s*=", file.read(4096))
+        file.seek(0)
+        if not is_2013:
+            yield from parse_articles(file.read(MAX_XML_BYTES + 1), str(path))
+            return
         parser = etree.iterparse(
             file, tag="article", resolve_entities=False, recover=True, remove_comments=True, remove_pis=True
         )
@@ -119,4 +124,4 @@ def _pictures(article: Element) -> Iterator[tuple[str, Element]]:
         yield element.get("iri", ""), element
     for element in article.iter("fig"):
         for graphic in element.iter("graphic"):
-            yield graphic.get("{http://www.w3.org/1999/xlink}href", ""), element
+            yield next((href for name, href in graphic.items() if name.endswith("href")), ""), element
