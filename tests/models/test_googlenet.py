@@ -8,7 +8,7 @@ from torch.testing import assert_close
 
 from figcls.errors import FigclsError
 from figcls.models.googlenet import GoogLeNet
-from figcls.models.layers import LocalResponseNorm, PReLU
+from figcls.models.layers import Convolution, LocalResponseNorm, PReLU
 from figcls.registry import build
 
 plain = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "plain_googlenet.py"))
@@ -45,6 +45,17 @@ def test_local_response_norm_equals_torch(layout):
     assert_close(
         values_and_gradients(LocalResponseNorm(), inputs), values_and_gradients(nn.LocalResponseNorm(5), inputs)
     )
+
+
+@pytest.mark.parametrize("window", [1, 3, 5])
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_convolution_equals_torch(window, layout, monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX2")
+    monkeypatch.setattr("figcls.models.layers.PATCH_VALUES", 1000)
+    ours, theirs = Convolution(4, 6, window).to(memory_format=layout), nn.Conv2d(4, 6, window, padding="same")
+    theirs.load_state_dict(ours.state_dict())
+    inputs = torch.randn(5, 4, 2, 6).contiguous(memory_format=layout)
+    assert_close(values_and_gradients(ours, inputs), values_and_gradients(theirs, inputs))
 
 
 def test_all_three_heads_equal_the_plainly_written_network():
@@ -106,7 +117,7 @@ def test_wrong_settings_are_named(settings, message):
 
 
 def test_layers_pass_gradients_in_bfloat16():
-    layers = nn.Sequential(nn.Conv2d(3, 8, 1), PReLU(8), LocalResponseNorm())
+    layers = nn.Sequential(Convolution(3, 8, 1), PReLU(8), LocalResponseNorm())
     inputs = 100 * torch.randn(2, 3, 4, 4)
     exact = values_and_gradients(layers, inputs)
     reduced = values_and_gradients(Autocast(layers), inputs)

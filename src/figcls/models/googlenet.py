@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from figcls.data.views import View
 from figcls.errors import FigclsError
 from figcls.features.network import Network
-from figcls.models.layers import LocalResponseNorm, PReLU
+from figcls.models.layers import Convolution, LocalResponseNorm, PReLU
 from figcls.registry import register
 
 INCEPTIONS = {
@@ -85,7 +85,7 @@ class Layers(nn.Module):
             return nn.MaxPool2d(3, stride=2, ceil_mode=True)
 
         self.stem = nn.Sequential(
-            _convolution(3, 64, 7, activation, stride=2),
+            nn.Sequential(nn.Conv2d(3, 64, 7, stride=2, padding=3), activation(64)),
             halve(),
             LocalResponseNorm(),
             _convolution(64, 64, 1, activation),
@@ -149,5 +149,5 @@ class AuxiliaryHead(nn.Sequential):
         return super().forward(nn.functional.avg_pool2d(inputs, windows, strides))
 
 
-def _convolution(inputs: int, outputs: int, window: int, activation: Activation, stride: int = 1) -> nn.Module:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, window, stride, padding=window // 2), activation(outputs))
+def _convolution(inputs: int, outputs: int, window: int, activation: Activation) -> nn.Module:
+    return nn.Sequential(Convolution(inputs, outputs, window), activation(outputs))

@@ -1,7 +1,6 @@
-"""PReLU and local response normalisation, equal to torch's but several times faster on channels-last batches.
+"""GoogLeNet's layers: equal to torch's, but faster to train on channels-last batches on a CPU.
 
-On a CPU, torch's own versions are a large part of a GoogLeNet step. These give their gradients in closed form, in a
-few vectorised passes.
+Each gives its gradient in closed form, in a few vectorised passes.
 """
 
 from typing import Any
@@ -11,6 +10,43 @@ from torch import Tensor, nn
 
 ALPHA = 1e-4
 """The strength of local response normalisation."""
+PATCH_VALUES = 2**21
+"""About how many values of image patches a convolution's gradient unfolds at a time, so that they stay in the cache."""
+
+
+class Convolution(nn.Conv2d):
+    """`nn.Conv2d` with an odd window, which keeps the size of its maps: (B, C, H, W) -> (B, outputs, H, W)."""
+
+    def __init__(self, inputs: int, outputs: int, window: int) -> None:
+        super().__init__(inputs, outputs, window, padding=window // 2)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        # With AVX2, torch finds the filters' gradient at two thirds of the speed of a matrix product.
+        slow = inputs.is_cpu and torch.backends.cpu.get_cpu_capability() == "AVX2"
+        if slow and not torch.is_autocast_enabled("cpu"):
+            return _Convolution.apply(inputs, self.weight, self.bias)
+        return super().forward(inputs)
+
+
+class _Convolution(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, filters: Tensor, bias: Tensor) -> Tensor:
+        ctx.save_for_backward(inputs, filters)
+        return nn.functional.conv2d(inputs, filters, bias, padding=filters.shape[-1] // 2)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        inputs, filters = ctx.saved_tensors
+        window = filters.shape[-1]
+        to_inputs = nn.functional.conv_transpose2d(gradient, filters, padding=window // 2)
+        padded = nn.functional.pad(inputs, [window // 2] * 4) if window > 1 else inputs
+        patches = padded.unfold(2, window, 1).unfold(3, window, 1).permute(0, 2, 3, 4, 5, 1)  # (B, H, W, k, k, C)
+        gradient = gradient.permute(0, 2, 3, 1)  # (B, H, W, outputs)
+        to_filters = filters.new_zeros(len(filters), filters[0].numel())
+        images = max(1, PATCH_VALUES // patches[0].numel())
+        for some_gradient, some_patches in zip(gradient.split(images), patches.split(images), strict=True):
+            to_filters.addmm_(some_gradient.flatten(0, 2).T, some_patches.reshape(-1, to_filters.shape[1]))
+        return to_inputs, to_filters.view(len(filters), window, window, -1).permute(0, 3, 1, 2), gradient.sum((0, 1, 2))
 
 
 class PReLU(nn.PReLU):
