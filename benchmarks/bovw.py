@@ -35,16 +35,16 @@ def phow(image: Tensor) -> Tensor:
     return torch.from_numpy(vlfeat.phow(image.permute(1, 2, 0).numpy()))
 
 
-def dense_sift(images: Tensor) -> None:
+def dense_sift(job: str, images: Tensor) -> None:
     sift = DenseSift()
     ours = seconds(lambda: sift(images), repeats=5) / len(images)
     peer = seconds(lambda: [phow(image) for image in images]) / len(images)
     found, expected = sift(images).flatten(0, 1).float(), torch.cat([phow(image) for image in images]).float()
     cosine = torch.cosine_similarity(found, expected)[found.any(1) & expected.any(1)].double().mean().item()
-    record("dense SIFT", ms=1e3 * ours, vlfeat_ms=1e3 * peer, speedup=peer / ours, one_minus_cosine=1 - cosine)
+    record(job, ms=1e3 * ours, vlfeat_ms=1e3 * peer, speedup=peer / ours, one_minus_cosine=1 - cosine)
 
 
-def histograms(bag: BagOfVisualWords, images: Tensor) -> None:
+def histograms(job: str, bag: BagOfVisualWords, images: Tensor) -> None:
     words = bag.vocabulary.words
     flat = load_faiss().IndexFlatL2(words.shape[1])
     flat.add(words.float().numpy())
@@ -58,7 +58,7 @@ def histograms(bag: BagOfVisualWords, images: Tensor) -> None:
     descriptors = torch.cat([rows[::5] for _, rows in bag.sift.non_blank(images)])
     share = (bag.vocabulary(descriptors) == exact(descriptors)).double().mean().item()
     record(
-        "image to histogram",
+        job,
         words=len(words),
         ms=1e3 * ours,
         vlfeat_and_faiss_ms=1e3 * peer,
@@ -89,13 +89,17 @@ def main(whole_codebook: bool = False) -> None:
         on_cuda(training, torch.stack(figures("test", 256)))
         return
     torch.set_num_threads(THREADS)
-    images, bag = torch.stack(figures("test", TIMED_IMAGES)), BagOfVisualWords()
-    dense_sift(images)
+    bag = BagOfVisualWords()
     if whole_codebook:
         codebook(bag, training)
     else:
         bag.prepare(training)
-    histograms(bag, images)
+    test = figures("test", 10 * TIMED_IMAGES)
+    # Grey images take a short cut, so colour ones are also timed alone.
+    for suffix, chosen in (("", test), (", colour only", [image for image in test if (image != image[0]).any()])):
+        images = torch.stack(chosen[:TIMED_IMAGES])
+        dense_sift(f"dense SIFT{suffix}", images)
+        histograms(f"image to histogram{suffix}", bag, images)
 
 
 if __name__ == "__main__":

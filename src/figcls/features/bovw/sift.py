@@ -31,15 +31,15 @@ def _opponent(rgb: Tensor) -> Tensor:
 
 
 def _grey(rgb: Tensor) -> Tensor:
-    from kornia.color import rgb_to_grayscale
+    import kornia
 
-    return rgb_to_grayscale(rgb)
+    return kornia.color.rgb_to_grayscale(rgb)
 
 
 def _hsv(rgb: Tensor) -> Tensor:
-    from kornia.color import rgb_to_hsv
+    import kornia
 
-    return rgb_to_hsv(rgb) / rgb.new_tensor([2 * math.pi, 1, 1])[:, None, None]
+    return kornia.color.rgb_to_hsv(rgb) / rgb.new_tensor([2 * math.pi, 1, 1])[:, None, None]
 
 
 COLOURS = {"opponent": (_opponent, 3, 0), "grey": (_grey, 1, 0), "hsv": (_hsv, 3, 2)}
@@ -126,10 +126,10 @@ def check_images(images: Tensor) -> None:
 
 @cache
 def _orientation_planes() -> Callable[[Tensor], Tensor]:
-    from kornia.feature import DenseSIFTDescriptor
+    import kornia
 
-    with torch.random.fork_rng(devices=[]):  # its unused layers would draw from the caller's random numbers
-        sift = DenseSIFTDescriptor(num_ang_bins=ANGLES)
+    with torch.device("meta"):  # or its layers, unused here, would draw from the caller's random numbers
+        sift = kornia.feature.DenseSIFTDescriptor(num_ang_bins=ANGLES)
     sift.eps = 1e-20  # it is added to squared gradients, which count from 1e-8
     return sift.get_gradient_histograms
 
