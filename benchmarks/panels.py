@@ -121,6 +121,9 @@ def main(split: str = "test", compounds: int = 400) -> None:
         scores["compounds"].append(score)
         scores[kind].append(score)
     scores["singles whole"] = [len(split_panels(Image.open(file))) == 1 for file in files]
+    # The samples are so small that their line art is never cut. Enlarged, they meet every rule.
+    enlarged = (ImageOps.scale(Image.open(file), 2.5) for file in files)
+    scores["enlarged singles whole"] = [len(split_panels(image)) == 1 for image in enlarged]
     for _, figure, boxes in real_figures():
         score = separation_score(split_panels(figure), boxes)
         scores["real figures"].append(score)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from html.entities import html5
 from pathlib import Path
+from typing import TypeAlias
 
 from lxml import etree
 
 from figcls.errors import FigclsError
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 MAX_XML_BYTES = 64 * 2**20
 
@@ -47,6 +48,7 @@ def parse_articles(data: bytes, name: str) -> list[Element]:
         root = etree.fromstring(_CDATA_OR_ENTITY.sub(_numeric_reference, data.lstrip()), parser)
     except etree.XMLSyntaxError as error:
         raise FigclsError(f"{name} is not well-formed XML: {error.msg}") from None
+    _replace_entities(root)
     for element in root.iter(etree.Element):
         if element.tag.startswith("{"):
             element.tag = etree.QName(element).localname
@@ -60,6 +62,19 @@ def _numeric_reference(match: re.Match[bytes]) -> bytes:
     return b"".join(b"&#%d;" % ord(character) for character in text) if text else match[0]
 
 
+def _replace_entities(root: Element) -> None:
+    """Put in what the file's own entities stand for, if that is a short plain text. The others give nothing."""
+    dtd = root.getroottree().docinfo.internalDTD
+    declared = {entity.name: entity.content or "" for entity in dtd.iterentities()} if dtd is not None else {}
+    for entity in root.iter(etree.Entity):
+        if entity.name in declared:
+            text = declared[entity.name] if re.fullmatch("[^&<]{0,200}", declared[entity.name]) else ""
+        else:  # Named characters get this far in UTF-16 files.
+            text = _CHARACTERS.get(entity.name, entity.text)
+        entity.tail = text + (entity.tail or "")
+    etree.strip_elements(root, etree.Entity, with_tail=False)
+
+
 def plain_text(element: Element | None) -> str:
     """An element's prose on one line. Blocks are joined by a space; inline markup and MathML add none."""
     return "" if element is None else " ".join("".join(_pieces(element)).split())
@@ -68,25 +83,13 @@ def plain_text(element: Element | None) -> str:
 def _pieces(element: Element) -> Iterator[str]:
     yield element.text or ""
     for child in element:
-        if child.tag is etree.Entity:
-            yield _entity_text(child)
-        elif child.tag == "tex-math":
+        if child.tag == "tex-math":
             if element.tag != "alternatives" and element.find("math") is None:
                 yield re.sub(r"(?s)\A.*\\begin\{document\}|\\end\{document\}", "", child.text or "")
         elif child.tag not in _NOT_PROSE:
             space = " " if child.tag in _BLOCKS else ""
             yield from (space, *_pieces(child), space)
         yield child.tail or ""
-
-
-def _entity_text(entity: Element) -> str:
-    """What an entity stands for, if that is a short plain text. External and nested entities give nothing."""
-    dtd = entity.getroottree().docinfo.internalDTD
-    for declaration in dtd.iterentities() if dtd is not None else ():
-        if declaration.name == entity.name:
-            text = declaration.content or ""
-            return text if len(text) <= 200 and not re.search("[&<]", text) else ""
-    return _CHARACTERS.get(entity.name, entity.text)
 
 
 def full_text(article: Element) -> str:

@@ -77,6 +77,8 @@ def extract(inputs: Sequence[Path], out: Path, panels: bool = False, overwrite: 
         with FileLock(work / "lock", timeout=0):
             (work / "command").write_text(command)
             _run(paths, Store(out, work, panels), summary)
+            for folder in ("boxes", "scratch"):  # These take a while, and `command` must outlast them.
+                shutil.rmtree(work / folder, ignore_errors=True)
         shutil.rmtree(work, ignore_errors=True)
     except Timeout:
         raise FigclsError(f"Another extraction is writing to {out}. Wait for it, or choose another folder.") from None

@@ -82,8 +82,8 @@ def read_article(place: Place, path: Path, name: str) -> Iterator[Item]:
             if files:
                 yield picture(place, min(files, key=lambda file: file.suffix.lower() in NOT_DECODED), row, fulltext)
             else:
-                error = f"{place.name(path)} names the image '{graphic.hrefs[0]}', which is not in the input."
-                yield Item(row | {"error": error}, None, fulltext)
+                missing = f"{place.name(path)} names the image '{graphic.hrefs[0]}', which is not in the input."
+                yield Item(row | {"error": missing}, None, fulltext)
 
 
 def _pmc_record(place: Place, path: Path) -> dict[str, object]:

@@ -46,14 +46,14 @@ class Walk:
         except FigclsError:
             yield _error(place, folder, f"The folder {place.name(folder)} cannot be listed.")
             return
-        articles, own = [], set(named)
+        articles, own = [], set()
         for entry in found:
             if entry.name.lower().endswith(XML) and not entry.is_dir():
                 stems = files_named(place, folder / entry.name)
                 if stems is not None:
                     articles.append(entry.name)
                     own |= stems
-        named = frozenset(own)
+        named = named | own if own else named
         self.sources += len(articles)
         for name in articles:
             where = folder if len(articles) == 1 else folder / name

@@ -28,7 +28,7 @@ def cut_at_gutter(grey: np.ndarray, smallest: int, in_compound: bool) -> list[Bo
             if not on_paper:
                 parts = parts_on_colour(a, b, gap, smallest, level < 20, thumbnail)
             else:
-                parts = pictures_part(a, b) or (not thumbnail and line_art_parts(a, b, gap, smallest, in_compound))
+                parts = pictures_part(a, b) or (not thumbnail and line_art_parts(a, b, gap, ink, smallest, in_compound))
             if parts:
                 # Labels stay with their chart because they lie nearer to it, and a letter opens a panel.
                 opens = a.letter and b.letter and b.letter[axis] - b.box[axis] < size(b.letter)[1] / 2
@@ -50,10 +50,9 @@ def _backgrounds(grey: np.ndarray) -> list[int]:
 def _ink_on_paper(grey: np.ndarray, level: int) -> np.ndarray:
     ink = grey < level - 28
     for axis in (0, 1):
-        # JPEG ringing speckles a narrow gutter between dark pictures, and the specks would join them.
+        # JPEG ringing speckles a narrow gutter beside a dark picture, and the specks would join the neighbours.
         share = ink.mean(axis)
-        before, after = (ndimage.maximum_filter1d(share, 5, origin=origin) for origin in (2, -2))
-        speckled = (share < 0.15) & (grey.min(axis) > level - 75) & (np.minimum(before, after) > 0.3)
+        speckled = (share < 0.25) & (grey.min(axis) > level - 85) & (ndimage.maximum_filter1d(share, 9) > 0.7)
         ink &= ~np.expand_dims(speckled, axis)
     return ink
 
@@ -85,8 +84,9 @@ def _gaps(ink: np.ndarray, shapes: list[Shape], smallest: int) -> Iterator[tuple
                 continue
             before, after = np.flatnonzero(inked & (first < start)), np.flatnonzero(inked & (last >= stop))
             if len(before) and len(after) and min(np.ptp(before), np.ptp(after)) >= smallest:
-                boxes = (filled[0], before[0], start, before[-1] + 1), (stop, after[0], filled[-1] + 1, after[-1] + 1)
-                yield stop - start, axis, [turned(tuple(map(int, box)), axis) for box in boxes]
+                a = int(filled[0]), int(before[0]), start, int(before[-1]) + 1
+                b = stop, int(after[0]), int(filled[-1]) + 1, int(after[-1]) + 1
+                yield stop - start, axis, [turned(a, axis), turned(b, axis)]
 
 
 def _side(ink: np.ndarray, box: Box, axis: int, shapes: list[Shape], letters: list[Box]) -> Side:
@@ -97,8 +97,16 @@ def _side(ink: np.ndarray, box: Box, axis: int, shapes: list[Shape], letters: li
             0 <= offset[axis] < 1.5 * height < 0.4 * size(box)[axis]
             and 0 <= offset[1 - axis] < 0.4 * size(box)[1 - axis]
             and window(ink, (*box[:2], *letter[2:])).sum() < 1.25 * window(ink, letter).sum()
-            # A column of lone characters numbers the rows of a table or the ticks of an axis.
-            and not any(abs(x - letter[0]) < height and 0 < abs(y - letter[1]) < 3 * height for x, y, _, _ in letters)
+            and not _in_a_column(letter, letters)
         ):
             return Side(box, axis, held, letter)
     return Side(box, axis, held, None)
+
+
+def _in_a_column(letter: Box, letters: list[Box]) -> bool:
+    """A column of lone characters of one size numbers the rows of a table or the ticks of an axis."""
+    height = size(letter)[1]
+    return any(
+        abs(x0 - letter[0]) < height and 0 < abs(y0 - letter[1]) < 4.5 * height and abs(y1 - y0 - height) < height / 6
+        for x0, y0, _, y1 in letters
+    )

@@ -39,11 +39,16 @@ def _seams(plane: np.ndarray, smallest: int) -> Iterator[tuple[float, int]]:
     if width <= 2 * margin + 1:
         return
     rows = plane[:: max(1, height // 200)].astype(np.float32)
-    sharp, strength = _edges(rows)
+    step = np.abs(np.diff(rows, axis=1))
+    usual = ndimage.uniform_filter1d(step, 17, axis=1)
+    sharp = step > 2 * usual + 2
+    # Where black meets black no seam can show, so those rows count little against one.
+    plain = usual <= 0.3
+    strength = sharp.mean(0) / np.maximum(1 - plain.mean(0), 0.6)
     for x in (margin + np.argsort(-strength[margin:-margin], kind="stable")[:4]).tolist():
         if strength[x] < 0.55:
             return
-        fifths = sorted(part.mean() for part in np.array_split(sharp[:, x], 5))
+        fifths = sorted(part.mean() for part in np.array_split(sharp[:, x] | plain[:, x], 5))
         runs_right_across = fifths[0 if strength[x] < 0.7 else 1] > 0.15
         rivals = ndimage.label(ndimage.maximum_filter1d(strength > max(0.5, 0.7 * strength[x]), 7))[1]
         one_of_a_grid = rivals > 2 + width / margin / 1.2 or np.median(strength) > 0.4 * strength[x]
@@ -56,15 +61,6 @@ def _seams(plane: np.ndarray, smallest: int) -> Iterator[tuple[float, int]]:
             and not (_is_surround(rows[:, : x - 3], height) or _is_surround(rows[:, x + 4 :], height))
         ):
             yield float(strength[x]), x + 1
-
-
-def _edges(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where the step to the next column stands out from those near it (H, W - 1), and each column's strength."""
-    step = np.abs(np.diff(rows, axis=1))
-    usual = ndimage.uniform_filter1d(step, 17, axis=1)
-    sharp = step > 2 * usual + 2
-    # Where black meets black no seam can show, so those rows count little against one.
-    return sharp, sharp.mean(0) / np.maximum((usual > 0.3).mean(0), 0.6)
 
 
 def _is_surround(side: np.ndarray, height: int) -> bool:

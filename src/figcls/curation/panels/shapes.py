@@ -10,7 +10,7 @@ Box = tuple[int, int, int, int]
 """x0, y0, x1, y1, so that `box[axis]` and `box[axis + 2]` are its ends along x (axis 0) or y (axis 1)."""
 
 Kind = Literal["picture", "chart", "drawing", "bar", "cell"]
-"""A bar is a block of one colour. A cell is a light block on a dark ground with nothing but writing in it."""
+"""A bar is a block of flat colour. A cell is a light block on a dark ground with nothing but writing in it."""
 
 
 def window(pixels: np.ndarray, box: Box) -> np.ndarray:
@@ -69,9 +69,10 @@ def _kind(grey: np.ndarray, mask: np.ndarray, on_paper: bool) -> Kind:
         if not on_paper:
             return "cell" if _only_writing(grey) else "picture"
         middle = grey[height // 6 : -height // 6, width // 6 : -width // 6]
-        if middle.std() < 1:
+        toned, tint = is_toned(grey), middle.mean() > 200
+        if middle.std() < (2.5 if middle.mean() > 20 else 1) or (height > 1.3 * width and not (toned or tint)):
             return "bar"
-        if is_toned(grey):
+        if toned or (mask.mean() > 0.95 and not tint):
             return "picture"
     # Axes and frames are straight lines nearly as long as the shape, both across and down.
     across = (mask[1:] | mask[:-1]).mean(1).max()

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from figcls.curation.panels.shapes import Box, Kind, Shape, area, aspect, size
 
 
@@ -46,18 +48,19 @@ def pictures_part(a: Side, b: Side) -> bool:
     return a.pictured and b.pictured and not _rows_of_a_blot(a, b)
 
 
-def line_art_parts(a: Side, b: Side, gap: int, smallest: int, in_compound: bool) -> bool:
+def line_art_parts(a: Side, b: Side, gap: int, ink: np.ndarray, smallest: int, in_compound: bool) -> bool:
     """Whether two sides on paper are panels. The weaker their shapes, the wider the gap must be."""
     depth = min(a.depth, b.depth)
     if a.letter and b.letter:
         low, high = sorted((size(a.letter)[1], size(b.letter)[1]))
-        if high < 1.5 * low and depth > max(1.5 * smallest, 0.3 * a.body, 0.3 * b.body):
+        apart = a.shapes or b.shapes or gap >= high
+        if apart and high < 1.5 * low and depth > max(1.5 * smallest, 0.3 * a.body, 0.3 * b.body):
             return True
-    if _rows_of_a_blot(a, b):
+    if _rows_of_a_blot(a, b) or _joined_by_arrow(a, b, ink, smallest):
         return False
     if a.charted and b.charted and depth > 0.33 * max(a.body, b.body):
         return True
-    under_one_letter = in_compound and a.letter is not None and b.letter is None
+    under_one_letter = in_compound and a.letter is not None and b.letter is None and depth < 5 * smallest
     for one, other in ((a, b), (b, a)):
         # Labels and legends are shallow beside what they describe.
         if one.pictured and gap:
@@ -88,6 +91,18 @@ def _rows_of_a_blot(a: Side, b: Side) -> bool:
     return aligned and wide and lower[1] - upper[3] < 0.06 * size(upper)[0]
 
 
+def _joined_by_arrow(a: Side, b: Side, ink: np.ndarray, smallest: int) -> bool:
+    """A thin line runs most of the way from one side's shapes to the other's, as between the boxes of a flowchart."""
+    if not a.shapes or not b.shapes or a.pictured or b.pictured:
+        return False
+    start, stop = max(s.box[a.axis + 2] for s in a.shapes), min(s.box[a.axis] for s in b.shapes)
+    if stop - start < smallest / 3:
+        return False
+    shares = (ink.T if a.axis else ink)[:, start:stop].mean(1)
+    line = shares[shares > 0.7]
+    return bool(0 < len(line) < 0.05 * len(shares) and line.sum() > 0.25 * shares.sum())
+
+
 def parts_on_colour(a: Side, b: Side, gap: int, smallest: int, on_black: bool, thumbnail: bool) -> bool:
     """Whether two sides of a dark or coloured gutter are panels."""
     if not gap or min(*size(a.box), *size(b.box)) < 1.2 * smallest:
@@ -95,8 +110,8 @@ def parts_on_colour(a: Side, b: Side, gap: int, smallest: int, on_black: bool, t
     if min(side.covered("picture", "cell", stretch=5) for side in (a, b)) > 0.1:
         # A table's rules and a chart's grid are thin, and have only writing between them.
         pictures = a.covered("picture", stretch=5) + b.covered("picture", stretch=5) > 0.2
-        wide_enough = gap >= max(3, smallest / 10) or (pictures and on_black and not thumbnail)
+        wide_enough = gap >= max(3, smallest / 10) or (pictures and not thumbnail and (on_black or gap >= 2))
         return wide_enough and min(a.depth, b.depth) > 0.25 * max(a.body, b.body)
     # A scan's own black merges with a black gutter, and leaves only the outline of the anatomy.
-    filled = min(side.covered("picture", "drawing", stretch=2.5) for side in (a, b))
+    filled = min(side.covered("drawing", stretch=2.5) + side.covered("picture", "cell") for side in (a, b))
     return filled > (0.25 if on_black else 0.5) and min(a.depth, b.depth) > 80
