@@ -61,7 +61,7 @@ class GoogLeNet(Network):
                 raise FigclsError(f"GoogLeNet's {setting} is {' or '.join(known)}, not {value!r}.")
         layers = Layers(outputs, ACTIVATIONS[activation])
         for layer in layers.modules():
-            if isinstance(layer, nn.Conv2d | nn.Linear):
+            if isinstance(layer, nn.Conv2d | nn.Linear) and layer.bias is not None:
                 INITS[init](layer.weight)
                 nn.init.constant_(layer.bias, 0.2)  # as in Caffe: units start on their rising side
         layers.to(memory_format=torch.channels_last)
