@@ -79,8 +79,11 @@ def review(
     notes += unread
 
     data = page_data(figures, cards, alike, sample is not None) | class_data(figures, guesses)
+    paths = [Path(source).expanduser().absolute() for source in sources]
     data |= {
-        "name": ", ".join(Path(source).absolute().name for source in sources[:3]) + ("…" if sources[3:] else ""),
+        "name": ", ".join(path.name for path in paths[:3]) + ("…" if paths[3:] else ""),
+        # A file that was edited back to what it was is still newer than the labels in the browser.
+        "version": digest(data["version"], [path.stat().st_mtime_ns for path in paths]),
         "storage": f"figcls-review-{digest(str(out.resolve()), column_key(label))}",
         "labelColumn": label,
         "notes": notes,
@@ -141,8 +144,8 @@ def _cards(
         cause = f"no image can be read, such as {errors[0]}" if errors else "no row has an image or a caption"
         raise FigclsError(f"There is nothing to review: {cause}. A manifest's paths start from its own folder.")
 
-    cells = {row: manifest_row(figures[row], None).get("parent", "").strip() for row in rows}
-    parent_of = {row: Path(cell) for row, cell in cells.items() if cell and Path(cell) != images.get(row)}
+    cells = {row: Path(manifest_row(figures[row], None).get("parent", "")) for row in rows}
+    parent_of = {row: cell for row, cell in cells.items() if cell.is_absolute() and cell != images.get(row)}
     parents, _ = read_pictures(parent_of.values(), PARENT_PIXELS, "Reading parent figures")
     cards = [
         Card(

@@ -25,7 +25,7 @@ def no_likeness(n: int) -> Likeness:
 
 
 def likeness(embedding: np.ndarray) -> Likeness:
-    """Reduce an embedding (n, D) to its principal components, and cut Ward's tree into about 1.5 √n clusters."""
+    """Reduce an embedding (n, D) to its principal components, and cut Ward's tree into about 2 √n clusters."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
     centred = embedding - embedding.mean(0)
@@ -36,7 +36,7 @@ def likeness(embedding: np.ndarray) -> Likeness:
     reduced /= np.linalg.norm(reduced, axis=1, keepdims=True).clip(1e-12)
 
     # Many small clusters: labelling two of one class is quicker than picking the strays out of a mixed one.
-    wanted = max(1, min(round(1.5 * len(reduced) ** 0.5), len(reduced) // 4))
+    wanted = max(1, min(round(2 * len(reduced) ** 0.5), len(reduced) // 4))
     clusters = np.unique(fcluster(linkage(reduced, "ward"), wanted, "maxclust"), return_inverse=True)[1]
     centres = np.stack([reduced[clusters == cluster].mean(0) for cluster in range(clusters.max() + 1)])
     typicality = (reduced * centres[clusters]).sum(1)

@@ -10,10 +10,17 @@ function changeView(change) {
 
 const showEverything = () => changeView({ filter: "all", className: null, query: "" });
 
+let lastAnswered = [];
+/** What "more like these" means: the selected figures, or else those that were just labelled. */
+const examples = () => (grid.selected().length ? grid.selected() : lastAnswered);
+
 function findMore(picks) {
   if (!picks.length || !similar.available) return;
-  changeView({ filter: "all", className: null, query: "", picks });
-  grid.select(picks);
+  // The picks without a label come last and stay selected, so that one Shift+click takes them and the best matches.
+  const open = picks.filter((figure) => !labelOf(figure));
+  changeView({ filter: "all", className: null, query: "", picks: [...picks.filter(labelOf), ...open] });
+  grid.select(open, open[0] ?? grid.after(view.picks.at(-1)));
+  grid.scrollTo(view.picks.at(-1));
 }
 
 /** Give each of `chosen` the label that `labelFor` names for it, and move on. */
@@ -25,7 +32,8 @@ function answer(chosen, labelFor, report) {
     const test = page.sample ? label !== "" || figure.test : work.answerOf(figure.row).test;
     return { row: figure.row, answer: { label, test } };
   }));
-  toast(`${report(count(chosen.length, "figure"))}${replaced.length ? `, replacing ${count(replaced.length, "label")}` : ""}. U undoes.`);
+  toast(`${report(count(chosen.length, "figure"))}${replaced.length ? `, replacing ${count(replaced.length, "label")}` : ""}. Press U to undo.`);
+  lastAnswered = chosen;
   grid.advance();
 }
 

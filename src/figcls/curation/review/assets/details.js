@@ -15,7 +15,7 @@ function zoom(target) {
 }
 
 function highlighted(text) {
-  const terms = searchTerms().map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const terms = searchTerms().map((term) => term.source);
   if (!terms.length) return [text];
   return text.split(new RegExp(`(${terms.join("|")})`, "i")).map((part, i) => (i % 2 ? element("mark", {}, part) : part));
 }
@@ -36,7 +36,7 @@ function paintDetails(figure) {
     return;
   }
   const DOUBTS = { unfamiliar: " It is unlike the figures that the model was trained on.", disputed: " Enter keeps the label." };
-  const guess = `The model says ${classes.titleOf(figure.guess)} ${percent(figure.confidence)}`.trim();
+  const guess = `The model says ${classes.titleOf(figure.guess)}${figure.confidence === null ? "" : ` (${percent(figure.confidence)})`}`;
   const part = (title, body) => (body ? [element("h2", {}, title), body] : []);
   $("details").replaceChildren(
     figure.picture ? sharpImage(figure, { onclick: () => zoom(figure) }) : "",

@@ -179,6 +179,8 @@ const grid = (() => {
     show, paint, select, move, advance,
     selected: () => [...selection],
     current: () => current,
+    after: (figure) => order[order.indexOf(figure) + 1],
+    scrollTo: (figure) => (box.scrollTop = lines[places.get(figure).line].top - HEADING),
     listed: () => order.length,
     toggleCurrent: () => current && toggle(current),
     selectAll: () => select(order),

@@ -6,7 +6,7 @@ const BUTTONS = {
   "other": () => label(classes.other()),
   "new-class": askClassName,
   "clear": clearLabels,
-  "more": () => findMore(grid.selected()),
+  "more": () => findMore(examples()),
   "undo": () => step("undo"),
   "redo": () => step("redo"),
   "save": save,

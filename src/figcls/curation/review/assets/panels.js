@@ -32,7 +32,7 @@ function hint() {
   const back = button("Show all figures", showEverything);
   if (!grid.listed()) return ["No figure matches.", back];
   if (view.picks) return ["Shift+click the last figure that fits, untick any that don't, then choose a class below.", back];
-  if (page.sample) return ["Label every figure, in this order: they become the test split. The model's guesses are left out."];
+  if (page.sample) return ["Label every figure, in this order. Enter confirms an earlier label."];
   if (view.filter === "test" && figures.some((figure) => figure.test && figure.guess)) {
     const flip = () => changeView({ testGuesses: !view.testGuesses });
     return ["Test labels that follow the model's guesses make it look better than it is.",
@@ -47,12 +47,13 @@ function hint() {
 
 function paintActions() {
   const selected = grid.selected();
-  $("selected").textContent = selected.length ? `${number(selected.length)} selected` : "None selected";
+  $("selected").textContent = `${number(selected.length)} selected`;
   $("class-buttons").replaceChildren(...classes.keyed().map(([name, key]) => element("button",
     { className: "clip", title: classes.titleOf(name), onclick: () => label(name) },
     key && element("kbd", {}, key.toUpperCase()), name)));
   for (const control of document.querySelectorAll("footer button")) control.disabled = !selected.length;
   $("new-class").disabled = false;
+  $("more").disabled = !examples().length;
   $("confirm").disabled = !selected.some(classOf);
   $("clear").disabled = !selected.some(labelOf);
 }

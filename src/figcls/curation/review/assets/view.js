@@ -27,8 +27,13 @@ const FILTERS = {
   test: { title: "Test split", test: (figure) => figure.test && !page.sample, optional: true },
 };
 
-/** The words of the search. Words in quotes stay together. */
-const searchTerms = () => (plain(view.query).match(/["“][^"”]+["”]|[^\s"“”]+/g) ?? []).map((t) => t.replace(/["“”]/g, ""));
+/** A pattern for each word of the search, or phrase in quotes. A short word must begin a word: "CT" is not in "section". */
+function searchTerms() {
+  return (plain(view.query).match(/["“][^"”]+["”]|[^\s"“”]+/g) ?? []).map((typed) => {
+    const term = typed.replace(/["“”]/g, "");
+    return new RegExp((/^[a-z]{1,3}$/.test(term) ? "(?<![a-z])" : "") + term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  });
+}
 
 let plainCaptions;
 function searched() {
@@ -37,7 +42,7 @@ function searched() {
   plainCaptions ??= page.captions.map(plain);
   return figures.filter((figure) => {
     const rest = plain(`${figure.name} ${figure.source} ${classes.titleOf(classOf(figure))}`);
-    return terms.every((term) => plainCaptions[figure.caption].includes(term) || rest.includes(term));
+    return terms.every((term) => term.test(plainCaptions[figure.caption]) || term.test(rest));
   });
 }
 
@@ -62,7 +67,7 @@ function sectionsByClass(listed) {
     ? clusterSections(of("unknown"))
     : [{ title: "Not labelled", figures: of("unknown") }];
   return [
-    ...classSections(of("doubt"), "check these first", { doubt: true }),
+    { title: "Check these first", doubt: true, figures: classSections(of("doubt")).flatMap((section) => section.figures) },
     ...classSections(of("guessed"), "guessed, least sure first"),
     ...unknown,
     ...classSections(of("labelled"), "labelled", { examples: true }),
@@ -78,7 +83,7 @@ function currentSections() {
     const candidates = listed.filter((figure) => !picked.has(figure) && !labelOf(figure) && !figure.test);
     return [
       { title: "Your picks", figures: view.picks },
-      { title: "Most alike first", note: "not labelled", figures: similar.rank(view.picks, candidates), ranked: true },
+      { title: "Most alike first", figures: similar.rank(view.picks, candidates), ranked: true },
     ];
   }
   if (view.filter === "test") return sectionsByClass(listed);
