@@ -16,6 +16,7 @@ folds: 5  # grouped folds, for calibration and the out-of-fold scores
 backbone: null  # a timm name or a folder of weights, in the experiments that have one
 precision: auto  # of the networks: bfloat16 where the hardware has it, else float32
 working_size: 256  # the side at which descriptors see a figure; null is the figure's own size
+view: {size: "${working_size}", fit: stretch, trim: false}  # fit: pad keeps the aspect ratio; trim cuts blank margins
 ridge: auto  # of the pseudo-inverse; 0 is the paper's rule
 snapshot: best  # of GoogLeNet; or an epoch
 codebook: null  # an earlier run whose visual words to reuse
@@ -24,6 +25,7 @@ predict_unlabelled: 2000  # past this many, unlabelled figures are left to `figc
 
 analysis:
   selection: false  # the paper's Equation 1
+  k_fold: false  # refit in grouped folds, also where the out-of-fold scores come in closed form
   ablation: false  # its Table 2
   leave_one_out: null  # sample or group
 

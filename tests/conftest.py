@@ -1,9 +1,14 @@
+import logging
 import os
 from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import settings
+from support import save_random_network
+
+from figcls.console import log
+from figcls.data.demo import draw_demo
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -27,3 +32,28 @@ def shared():
     if not os.environ.get("FIGCLS_TEST_DATA"):
         pytest.skip("FIGCLS_TEST_DATA does not name the folder of real figures and reference outputs")
     return Path(os.environ["FIGCLS_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(autouse=True)
+def restore_logging():
+    """A command run in this process turns on its own printing, which would hide later tests' notes from `caplog`."""
+    yield
+    log.handlers, log.propagate = [], True
+    log.setLevel(logging.NOTSET)
+
+
+@pytest.fixture(scope="session")
+def drawn(tmp_path_factory):
+    """The manifest of a drawn set with eight classes of six figures, their captions and their groups."""
+    return draw_demo(tmp_path_factory.mktemp("drawn"), per_class=6)
+
+
+@pytest.fixture(scope="session")
+def tiny_resnet(tmp_path_factory):
+    """A folder with the random weights of a very small ResNet, so that tests download nothing."""
+    return save_random_network("test_resnet", tmp_path_factory.mktemp("resnet"))
+
+
+@pytest.fixture(scope="session")
+def tiny_vit(tmp_path_factory):
+    return save_random_network("test_vit3", tmp_path_factory.mktemp("vit"))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hydra.errors import HydraException, OverrideParseException
-from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+from omegaconf.errors import OmegaConfBaseException
 
 from figcls.errors import FigclsError
 from figcls.runs import free_name
@@ -64,8 +64,6 @@ def plain_hydra_errors() -> Iterator[None]:
 def _explain(error: Exception) -> str:
     """Hydra's message, less its search path and its pointers to its own manual."""
     message = re.split(r"\n+(?:Config search path|See https://|\s+full_key)", str(error))[0].strip()
-    if isinstance(error, MissingMandatoryValue):
-        return f"Give a value for {error.full_key}, as {error.full_key}=…"
     if unknown := re.match(r"Could not override '(.*?)'\.", message):
         return f"There is no setting {unknown[1]!r}. `figcls train --help` lists them; a new one takes a leading +."
     if isinstance(error, OverrideParseException):

@@ -58,6 +58,13 @@ def build(spec: Spec, **context: Any) -> Any:
     return part
 
 
+def require_positive(**settings: Any) -> None:
+    """For a part's constructor: refuse settings that are not positive numbers."""
+    for name, value in settings.items():
+        if not isinstance(value, int | float) or not value > 0:
+            raise FigclsError(f"{name} must be a positive number, not {value!r}.")
+
+
 @cache
 def _load_plugins() -> None:
     for entry in entry_points(group="figcls"):

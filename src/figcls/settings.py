@@ -19,11 +19,13 @@ LIMITS = {  # setting: its types, and its least and greatest value
     "data.test_share": (int | float, 0, 0.9),
     "data.val_share": (int | float, 0, 0.9),
 }
-SWITCHES = ("overwrite", "transductive", "analysis.selection", "analysis.ablation")
+SWITCHES = ("overwrite", "transductive", "view.trim", "analysis.selection", "analysis.k_fold", "analysis.ablation")
 
 
 def check_settings(config: dict[str, Any]) -> None:
-    flat = config | {f"{group}.{key}": value for group in ("data", "analysis") for key, value in config[group].items()}
+    flat = config | {
+        f"{group}.{key}": value for group in ("data", "view", "analysis") for key, value in config[group].items()
+    }
     for name, (kind, least, greatest) in LIMITS.items():
         value = flat[name]
         if not isinstance(value, kind) or (value is not None and not least <= value <= greatest):  # type: ignore[arg-type]
@@ -31,6 +33,8 @@ def check_settings(config: dict[str, Any]) -> None:
     for name in SWITCHES:
         if not isinstance(flat[name], bool):
             raise FigclsError(f"{name} must be true or false, not {flat[name]!r}.")
+    if config["view"]["fit"] not in ("stretch", "pad"):
+        raise FigclsError("view.fit must be stretch or pad.")
     if config["analysis"]["leave_one_out"] not in (None, "sample", "group"):
         raise FigclsError("analysis.leave_one_out must be sample or group.")
     if config["fit"] and any(config["analysis"].values()):
@@ -41,6 +45,8 @@ def read_data(data: dict[str, Any]) -> list[Figure]:
     """The figures that the `data` settings name."""
     from figcls.data.sources import read_figures, read_imageclef2016
 
+    if not data["path"] and data["layout"] != "auto":
+        raise FigclsError(f"data={data['layout']} needs data.path, the folder that holds its files.")
     if not data["path"]:
         from figcls.data.demo import demo_manifest
 

@@ -8,7 +8,7 @@ from torch import Tensor
 from figcls.errors import FigclsError
 from figcls.evaluation.findings import Correlation, Table
 from figcls.evaluation.study import Study, accuracy
-from figcls.features.extraction import Blocks
+from figcls.features.extraction import Blocks, take
 from figcls.features.text import Words
 from figcls.learners.terms import InformationGain
 from figcls.models import recipe
@@ -17,6 +17,7 @@ from figcls.models.fusion import Fusion
 from figcls.models.model import Model
 
 TOP_TERMS = 30
+MOST_ROWS = 10_000
 MOST_COLUMNS = 1000
 """A wider correlation matrix shows nothing."""
 
@@ -32,7 +33,7 @@ def ablation(study: Study, folds: int, full: float) -> Table:
         rows.append({"block": name, "accuracy without it": left, "gain": full - left})
     return Table(
         "Leave one block out",
-        f"Accuracy in {folds} grouped folds of the training figures. The gain is what the block adds to all the others.",
+        f"Accuracy in {folds} grouped folds of the training figures. The gain is what the block adds to the others.",
         sorted(rows, key=lambda row: -row["gain"]),  # type: ignore[operator]
         chart="gain",
     )
@@ -65,11 +66,12 @@ def fused_columns(model: Model, blocks: Blocks) -> Blocks:
     fused: Blocks = {}
     for fusion in _fusions(model):
         fused |= {name: chain(blocks[name]) for name, chain in fusion.chains.items() if name not in fused}
-    return fused
+    return {name: block for name, block in fused.items() if not block.is_sparse}
 
 
-def correlation(fused: Blocks) -> Correlation | None:
-    """Figure 6."""
+def correlation(model: Model, blocks: Blocks) -> Correlation | None:
+    """Figure 6, from the first few thousand figures."""
+    fused = fused_columns(model, take(blocks, torch.arange(min(MOST_ROWS, len(next(iter(blocks.values())))))))
     widths = {name: block.shape[1] for name, block in fused.items()}
     if len(fused) < 2 or sum(widths.values()) > MOST_COLUMNS:
         return None
@@ -81,9 +83,7 @@ def _fusions(model: Model) -> list[Fusion]:
 
 
 def embedding(model: Model, blocks: Blocks) -> Tensor:
-    """(n, D) for the projector: the fused columns or, for a model without any, its dense raw blocks."""
+    """(n, D) for the projector: the block that judges novelty, or else the fused columns, or else the scores."""
     blocks = model.on_device(blocks)
-    columns = fused_columns(model, blocks) or {name: block for name, block in blocks.items() if not block.is_sparse}
-    return torch.cat(
-        [model.classifier(blocks).nan_to_num(neginf=0)] if not columns else list(columns.values()), 1
-    ).cpu()
+    columns = [blocks[model.novelty.block]] if model.novelty else list(fused_columns(model, blocks).values())
+    return torch.cat(columns or [model.classifier(blocks).nan_to_num(neginf=0)], dim=1).cpu()

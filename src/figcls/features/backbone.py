@@ -2,15 +2,19 @@
 
 import json
 from pathlib import Path
+from threading import Lock
 from typing import Any, Literal
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from figcls.data.views import View
 from figcls.errors import FigclsError
+from figcls.features.folding import folded
 from figcls.features.network import Network
 from figcls.registry import register
+
+_folding = Lock()
 
 
 @register("backbone")
@@ -41,36 +45,56 @@ class Backbone(Network):
         widths = network.head_hidden_size, network.num_classes
         super().__init__(network, View(size, fit, trim), mean, std, widths, precision)
         self.resolved = {"name": config["architecture"], "outputs": network.num_classes, "mean": mean, "std": std}
+        self._fast: tuple[object, nn.Module] = None, network
 
     def saved_spec(self) -> dict[str, Any]:
         return self.spec | self.resolved | {"pretrained": False}
 
+    def parts(self) -> dict[str, slice]:
+        """A network without a last layer, such as DINOv2, has its pooled activations for logits."""
+        parts = super().parts()
+        return parts if self.network.num_classes else dict.fromkeys(parts, parts["pooled"])
+
+    def fast(self) -> Any:
+        """The network for inference: a ResNet is folded, again whenever its weights have changed or moved."""
+        if self.network.training or type(self.network).__module__ != "timm.models.resnet":
+            return self.network
+        state = [(tensor.data_ptr(), tensor._version) for tensor in self.network.parameters()]
+        with _folding:
+            if self._fast[0] != state:
+                self._fast = state, folded(self.network)
+        return self._fast[1]
+
     def activations(self, inputs: Tensor) -> tuple[Tensor, ...]:
-        features = self.network.forward_features(inputs)
-        pooled = self.network.forward_head(features, pre_logits=True)
-        return (pooled, self.network.forward_head(features)) if self.network.num_classes else (pooled,)
+        network = self.fast()
+        features = network.forward_features(inputs)
+        pooled = network.forward_head(features, pre_logits=True)
+        return (pooled, network.forward_head(features)) if network.num_classes else (pooled,)
+
+
+def architecture(name: str) -> str:
+    """The timm name of `name`, which may be a folder of weights."""
+    config = Path(name).expanduser() / "config.json"
+    return json.loads(config.read_bytes()).get("architecture", "") if config.is_file() else name
 
 
 def _create(name: str, size: int, outputs: int | None, pretrained: bool) -> Any:
     import timm
 
-    source = architecture = name
-    folder = Path(name).expanduser()
-    if pretrained and (folder / "config.json").is_file():
-        source, architecture = f"local-dir:{folder}", json.loads((folder / "config.json").read_bytes())["architecture"]
-    if ":" in architecture or not timm.is_model(architecture):
+    known = architecture(name) if pretrained else name  # a saved model names no folder and no hub
+    if ":" in known or not timm.is_model(known):
         raise FigclsError(
             f"{name!r} is neither a timm network nor a folder with the config.json and weights of one. "
             "Give a name such as backbone=resnet50.a1_in1k."
         )
-    config = timm.models.get_pretrained_cfg(architecture.partition(".")[0])
+    source = name if known == name else f"local-dir:{Path(name).expanduser()}"
+    config = timm.models.get_pretrained_cfg(known.partition(".")[0])
     settings: dict[str, Any] = {"img_size": size} if config and config.fixed_input_size else {}
     try:
-        return timm.create_model(source, pretrained=pretrained, num_classes=outputs, **settings).to(
-            memory_format=torch.channels_last
-        )
+        network = timm.create_model(source, pretrained=pretrained, num_classes=outputs, **settings)
     except Exception as error:
         raise FigclsError(
             f"Could not load the weights of {name}: {str(error).splitlines()[0]}\n"
-            "Choose another network, such as backbone=resnet50.a1_in1k, or a folder of weights: backbone=path/to/folder."
+            "Choose another network, as in backbone=resnet50.a1_in1k, or a folder of weights: backbone=path/to/folder."
         ) from error
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]

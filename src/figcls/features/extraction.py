@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, cast
 
@@ -45,12 +45,13 @@ class FeatureSet(nn.Module):
     """The extractors of one model.
 
     `blocks` gives each block its `extractor` spec and, optionally, the `part` of that extractor's output that it is.
-    Blocks with equal specs share one extractor, named after the first of them.
+    Blocks with equal specs share one extractor, named after the first of them. `view` is the `View` of the
+    extractors that have none of their own.
     """
 
-    def __init__(self, blocks: Mapping[str, Spec], working_size: int | None) -> None:
+    def __init__(self, blocks: Mapping[str, Spec], view: Mapping[str, Any] | None = None) -> None:
         super().__init__()
-        self.working_size = working_size
+        self.working_view = View(**view) if view else View(None)
         self.extractors: dict[str, Extractor] = {}
         self.sources: dict[str, tuple[str, str | None]] = {}
         owners: dict[str, str] = {}
@@ -83,10 +84,10 @@ class FeatureSet(nn.Module):
             name: {"extractor": self.extractors[owner].saved_spec(), "part": part}
             for name, (owner, part) in self.sources.items()
         }
-        return {"blocks": blocks, "working_size": self.working_size}
+        return {"blocks": blocks, "view": asdict(self.working_view)}
 
     def view(self, name: str) -> View:
-        return self.extractors[name].view or View(self.working_size)
+        return self.extractors[name].view or self.working_view
 
     def caches(self, names: Collection[str] | None = None) -> dict[str, RowCache]:
         """The cache of each of these extractors that reads images, for its weights as they are now."""

@@ -14,7 +14,7 @@ from figcls.data.views import View
 from figcls.features.base import Extractor
 
 READER = ("figcls.data.views",)
-LIBRARIES = ("kornia", "pillow", "pydicom", "timm", "torch")
+LIBRARIES = ("imagecodecs", "kornia", "pillow", "pydicom", "tifffile", "timm", "torch")
 
 
 def identity(extractor: Extractor, view: View, device: torch.device) -> str | None:

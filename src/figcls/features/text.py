@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -24,6 +25,7 @@ STOP_WORDS = frozenset(
     whom why with would you your yours yourself yourselves""".split()  # noqa: SIM905
 )
 NOT_LETTERS = re.compile(r"[\W\d_]+")
+WORD = re.compile(r"[^\W_]+")
 _porter = Stemmer.Stemmer("porter")
 
 
@@ -34,9 +36,16 @@ def _stem(token: str) -> str:
     return "" if word in STOP_WORDS else _porter.stemWord(word)
 
 
-def stems(text: str) -> list[str]:
+@lru_cache(maxsize=2**18)
+def _stem_parts(token: str) -> tuple[str, ...]:
+    """Punctuation parts words, and digits stay in them: "T2-weighted" is "t2" and "weight"."""
+    return tuple(_porter.stemWords([w for w in WORD.findall(token) if w not in STOP_WORDS and not w.isdigit()]))
+
+
+def stems(text: str, parted: bool = False) -> list[str]:
     """The Porter stems of a text's words, in lower case and without numbers, punctuation and stop words."""
-    return list(filter(None, map(_stem, unicodedata.normalize("NFKC", text).lower().split())))
+    tokens = unicodedata.normalize("NFKC", text).lower().split()
+    return list(chain.from_iterable(map(_stem_parts, tokens)) if parted else filter(None, map(_stem, tokens)))
 
 
 @register("words")
@@ -46,16 +55,23 @@ class Words(Extractor):
     reads = "caption"
     vocabulary: Tensor
 
-    def __init__(self, field: Literal["caption", "fulltext"] = "caption", most: int = 200_000) -> None:
-        """The vocabulary is the `most` terms that occur in the most training texts."""
+    def __init__(
+        self,
+        field: Literal["caption", "fulltext"] = "caption",
+        parted: bool = False,
+        most: int = 200_000,
+        most_a_text: int | None = None,
+    ) -> None:
+        """`parted` splits words at punctuation, where the paper deletes it.
+
+        The vocabulary is the `most` terms that occur in the most training texts. Of one text, only the `most_a_text`
+        commonest terms are counted.
+        """
         super().__init__()
         self.reads = field
-        self.most = most
+        self.parted, self.most, self.most_a_text = parted, most, most_a_text
         self.register_buffer("vocabulary", torch.empty(0, dtype=torch.uint8))  # UTF-8, one term a line
         self._columns: dict[str, int] | None = None
-
-    def tokenise(self, text: str) -> list[str]:
-        return stems(text)
 
     @property
     def terms(self) -> list[str]:
@@ -63,7 +79,7 @@ class Words(Extractor):
         return self.vocabulary.cpu().numpy().tobytes().decode().split("\n")
 
     def prepare(self, inputs: Sequence[str]) -> None:
-        texts = Counter(term for text in set(inputs) for term in set(self.tokenise(text)))
+        texts = Counter(term for text in set(inputs) for term in set(stems(text, self.parted)))
         kept = sorted(texts, key=lambda term: (-texts[term], term))[: self.most]
         self.vocabulary = self.vocabulary.new_tensor(list("\n".join(sorted(kept)).encode()))
         self._columns = None
@@ -85,5 +101,6 @@ class Words(Extractor):
 
     def _count(self, text: str, columns: dict[str, int]) -> np.ndarray:
         """(2, distinct known terms): their columns in ascending order, and their counts."""
-        known = [column for column in map(columns.get, self.tokenise(text)) if column is not None]
-        return np.stack(np.unique(np.array(known, dtype=np.int64), return_counts=True))
+        counts = Counter(map(columns.get, stems(text, self.parted)))
+        del counts[None]
+        return np.array(sorted(counts.most_common(self.most_a_text)), dtype=np.int64).reshape(-1, 2).T

@@ -74,7 +74,7 @@ def compute(
             for name in job.wanted:
                 views[name][job.digest] = rendered[extractors[name][1]]
         for name, images in views.items():
-            stacked = torch.stack(list(images.values()))
+            stacked = torch.stack(list(images.values())).contiguous()
             with turn, torch.no_grad():
                 rows = extractors[name][0](stacked.to(device)).float().cpu().numpy()
             result.rows[name] = dict(zip(images, rows, strict=True))

@@ -1,3 +1,3 @@
 """Maths on matrices."""
 
-from figcls.learners import calibration, nmf, pca, ridge, scaling, svm, terms  # noqa: F401
+from figcls.learners import calibration, kernel_ridge, nmf, pca, ridge, scaling, svm, terms  # noqa: F401

@@ -18,6 +18,8 @@ class Learner(nn.Module):
     """Whether `fit` looks at the labels."""
     transductive = False
     """Whether `fit` also takes the rows that have no label, when a run passes some."""
+    held_out: Tensor | None = None
+    """Of a head that gets them as a by-product of `fit`: each row's scores with its group left out."""
 
     def __init__(self, *fitted: str) -> None:
         """`fitted` names the buffers that `fit` fills."""

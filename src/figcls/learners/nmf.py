@@ -5,7 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from figcls.learners.base import Learner
-from figcls.registry import register
+from figcls.learners.pca import affordable
+from figcls.registry import register, require_positive
 
 
 @register("nmf")
@@ -24,6 +25,7 @@ class NMF(Learner):
 
     def __init__(self, components: int, penalty: float = 0.1, iterations: int = 60, seed: int = 0) -> None:
         super().__init__("low", "span", "basis")
+        require_positive(components=components, penalty=penalty, iterations=iterations)
         self.components, self.penalty, self.iterations, self.seed = components, penalty, iterations, seed
 
     def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:
@@ -33,7 +35,9 @@ class NMF(Learner):
         X = self._scale(X)
         # Training rows are a far better start than noise. Their mean is added because a zero would stay zero.
         seeds = torch.randperm(len(X), generator=torch.Generator().manual_seed(self.seed))
-        self.basis = F.normalize(X[seeds[: min(self.components, *X.shape)].to(X.device)] + X.mean(0), dim=1)
+        self.basis = F.normalize(
+            X[seeds[: min(affordable(self.components, len(X)), X.shape[1])].to(X.device)] + X.mean(0), dim=1
+        )
         for _ in range(self.iterations):
             codes = self._encode(X)
             step = (codes.T @ X + 1e-9) / (codes.T @ codes @ self.basis + 1e-9)

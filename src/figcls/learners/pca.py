@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from figcls.learners.base import Learner
-from figcls.registry import register
+from figcls.registry import register, require_positive
 
 EXACT_UP_TO = 1500
 """Where rows and columns both outnumber this, the components come from subspace iteration."""
@@ -15,7 +15,7 @@ NOISE = 1e-6
 
 @register("pca")
 class PCA(Learner):
-    """(n, D) -> (n, components), or fewer where the training data has a lower rank."""
+    """(n, D) -> (n, components), or fewer where the training data is too small or has a lower rank."""
 
     transductive = True
     mean: Tensor
@@ -23,14 +23,20 @@ class PCA(Learner):
 
     def __init__(self, components: int) -> None:
         super().__init__("mean", "axes")
+        require_positive(components=components)
         self.components = components
 
     def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:
         self.mean = X.mean(0)
-        self.axes = principal_axes(X - self.mean, self.components)
+        self.axes = principal_axes(X - self.mean, affordable(self.components, len(X)))
 
     def forward(self, X: Tensor) -> Tensor:
         return (X - self.mean) @ self.axes
+
+
+def affordable(components: int, rows: int) -> int:
+    """At most one for every five rows. Further ones fit the training rows' own noise, which new rows lack."""
+    return max(1, min(components, rows // 5))
 
 
 def principal_axes(X: Tensor, count: int) -> Tensor:

@@ -25,7 +25,6 @@ class PseudoInverse(Learner):
 
     supervised = True
     weights: Tensor
-    held_out: Tensor
 
     def __init__(self, ridge: float | str = "auto") -> None:
         super().__init__("weights")

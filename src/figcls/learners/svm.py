@@ -8,7 +8,7 @@ from torch import Tensor
 
 from figcls.errors import FigclsError
 from figcls.learners.base import Learner
-from figcls.registry import register
+from figcls.registry import register, require_positive
 
 MOST_FIGURES = 25_000
 """The kernel matrix of this many figures takes 5 GB."""
@@ -25,7 +25,7 @@ def refuse_past_limit(figures: int) -> None:
 
 def rbf(A: Tensor, B: Tensor, gamma: float | Tensor) -> Tensor:
     """(a, b) exp(−γ‖A_i − B_j‖²)."""
-    distances = torch.addmm(B.square().sum(1), A, B.T, alpha=-2).add_(A.square().sum(1, keepdim=True))
+    distances = torch.addmm(B.square().sum(1), A, B.T, alpha=-2).add_(A.norm(dim=1, keepdim=True).square())
     return distances.clamp_(min=0).mul_(-gamma).exp_()
 
 
@@ -52,6 +52,7 @@ class SVM(Learner):
 
     def __init__(self, cost: float = 2.0, gamma: float | None = None) -> None:
         super().__init__("support", "coefficients", "intercepts", "counts")
+        require_positive(cost=cost, gamma=gamma or 1)
         self.cost, self.gamma = cost, gamma
 
     def _kernel(self, A: Tensor, B: Tensor) -> Tensor:
@@ -99,6 +100,7 @@ class LinearSVM(Learner):
 
     def __init__(self, cost: float = 1.0, precomputed: bool = False) -> None:
         super().__init__("weights", "intercepts")
+        require_positive(cost=cost)
         self.cost, self.precomputed = cost, precomputed
 
     def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:

@@ -70,3 +70,31 @@ class BM25(Learner):
         counts = X.to_dense()
         damping = self.k1 * (1 - self.b + self.b * counts.sum(1, keepdim=True) / self.mean_length)
         return (counts / (counts + damping.clamp(min=1e-12))).mul_(self.idf * (self.k1 + 1))
+
+
+@register("tfidf")
+class TfIdf(Learner):
+    """Sparse counts -> sparse unit rows of (1 + log count) · idf^`power`. Terms of a single group are dropped."""
+
+    idf: Tensor
+
+    def __init__(self, power: float = 0.5) -> None:
+        super().__init__("idf")
+        self.power = power
+
+    def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:
+        rows, terms = X.coalesce().indices()
+        owners = rows if groups is None else groups[rows]
+        # Panels share their caption, so a term's frequency is counted in groups.
+        documents = ((owners * X.shape[1] + terms).unique() % X.shape[1]).bincount(minlength=X.shape[1])
+        idf = 1 + torch.log((1 + len(owners.unique())) / (1 + documents))
+        self.idf = idf**self.power * (documents > 1)
+
+    def forward(self, X: Tensor) -> Tensor:
+        X = X.coalesce()
+        rows, terms = X.indices()
+        values = (1 + X.values().log()) * self.idf[terms]
+        lengths = values.new_zeros(len(X)).index_add_(0, rows, values.square()).sqrt().clamp(min=1e-12)
+        return torch.sparse_coo_tensor(
+            X.indices(), values / lengths[rows], X.shape, is_coalesced=True, check_invariants=False
+        )

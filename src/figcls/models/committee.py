@@ -52,7 +52,7 @@ class Committee(Classifier):
 
 @register("late_fusion")
 class LateFusion(Committee):
-    """Each member's likelihoods are scaled to sum to 1 and all but its `top` are dropped. The score is their log mean."""
+    """The log of the members' mean probabilities, where each member counts only for its `top` classes."""
 
     def __init__(self, classes: Sequence[str], members: Mapping[str, Spec], top: int = 3) -> None:
         super().__init__(classes, members)

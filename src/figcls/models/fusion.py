@@ -31,21 +31,22 @@ class Fusion(Classifier):
         self.seen = y[y != UNLABELLED].unique()
         y = torch.where(y == UNLABELLED, y, torch.searchsorted(self.seen, y))  # learners get classes without gaps
         if len(self.seen) > 1:
-            X = torch.cat([chain.fit(blocks[name], y, groups) for name, chain in self.chains.items()], dim=1)
+            X = _join([chain.fit(blocks[name], y, groups) for name, chain in self.chains.items()])
             fit_labelled(self.head, self.joint.fit(X, y, groups), y, groups)
-
-    def reduce(self, blocks: Blocks) -> Blocks:
-        """Each block after its own learners."""
-        return {name: chain(blocks[name]) for name, chain in self.chains.items()}
+            self.held_out = None if self.head.held_out is None else self._widen(self.head.held_out)
 
     def forward(self, blocks: Blocks) -> Tensor:
-        rows = len(next(iter(blocks.values())))
-        scores = torch.full((rows, len(self.classes)), -torch.inf, device=self.seen.device)
-        if len(self.seen) > 1:
-            scores[:, self.seen] = self.head(self.joint(torch.cat(list(self.reduce(blocks).values()), dim=1)))
-        else:
-            scores[:, self.seen] = 0
-        return scores
+        if len(self.seen) < 2:
+            return self._widen(torch.zeros(len(next(iter(blocks.values()))), len(self.seen), device=self.seen.device))
+        return self._widen(self.head(self.joint(_join([chain(blocks[name]) for name, chain in self.chains.items()]))))
+
+    def _widen(self, scores: Tensor) -> Tensor:
+        """From the classes that were seen to all."""
+        return scores.new_full((len(scores), len(self.classes)), -torch.inf).index_copy_(1, self.seen, scores)
+
+
+def _join(matrices: list[Tensor]) -> Tensor:
+    return matrices[0] if len(matrices) == 1 else torch.cat([matrix.to_dense() for matrix in matrices], dim=1)
 
 
 @register("logits")

@@ -12,7 +12,7 @@ from figcls.features.extraction import Blocks, take
 from figcls.models.classifier import UNLABELLED, Classifier
 from figcls.registry import Spec, build, register
 
-HOW = "Say which classes form each branch, by name or pattern, as in '+model.branches={scans:[CT*,MR*],charts:[bar,pie]}'."
+HOW = "Give each branch its classes, by name or pattern: '+model.branches={scans:[CT*,MR*],charts:[bar,pie]}'."
 
 
 @register("hierarchy")

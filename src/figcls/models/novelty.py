@@ -14,9 +14,10 @@ SEARCHED = 64
 
 
 class Novelty(nn.Module):
-    """`forward(blocks)` gives (n,) bool: whether the mean distance to the `neighbours` nearest training figures, as unit
-    vectors of `block`, is past the limit. The limit is what all but `share` of the training figures stay within when
-    their own group is left out.
+    """Blocks -> (n,) bool: whether a figure is too far, on average, from its `neighbours` nearest training figures.
+
+    Distances are between unit vectors of `block`. The limit is what all but `share` of the training figures stay
+    within when their own group is left out.
     """
 
     points: Tensor

@@ -9,8 +9,10 @@ from safetensors.torch import load_file, save_file
 
 from figcls.devices import choose_device
 from figcls.errors import FigclsError
+from figcls.features.backbone import Backbone
 from figcls.features.extraction import FeatureSet
 from figcls.models.model import Model
+from figcls.registry import Spec, lookup
 from figcls.runs import model_folder
 from figcls.state import load_fitted
 
@@ -40,7 +42,7 @@ def load(path: str | Path, device: str | torch.device = "auto") -> Model:
         saved = json.loads((folder / "model.json").read_bytes())
         if saved["format"] != FORMAT:
             raise FigclsError(f"{folder} has model format {saved['format']}, which needs a newer figcls.")
-        if any(block["extractor"].get("pretrained") for block in saved["features"]["blocks"].values()):
+        if any(_fetches_weights(block["extractor"]) for block in saved["features"]["blocks"].values()):
             raise FigclsError(f"{folder} asks for weights from elsewhere, which a saved model never does.")
         features = FeatureSet(**saved["features"])
         model = Model(saved["classes"], features, saved["classifier"], saved["novelty"], saved["about"])
@@ -48,3 +50,7 @@ def load(path: str | Path, device: str | torch.device = "auto") -> Model:
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
         raise FigclsError(f"The model in {folder} is damaged or incomplete: {error}") from error
     return model.to(device).eval()
+
+
+def _fetches_weights(extractor: Spec) -> bool:
+    return bool(extractor.get("pretrained", issubclass(lookup(extractor["kind"]), Backbone)))

@@ -8,6 +8,7 @@ import torch
 import yaml
 
 from figcls.console import collect_notes, log, progress
+from figcls.data.demo import is_synthetic
 from figcls.data.figure import Figure
 from figcls.data.tables import read_table, write_table
 from figcls.errors import FigclsError
@@ -36,7 +37,7 @@ def evaluate_model(
         if len(scored) <= CHUNK["cuda"] and any(error is None for error in test.errors):
             test.embedding = analysis.embedding(model, model.features.extract(test.figures).blocks)
         settings = {"model": str(folder), "data": ", ".join(map(str, sources)), "label": label}
-        synthetic = all(figure.columns.get("source") == "synthetic" for figure in test.figures)
+        synthetic = is_synthetic(test.figures)
         findings = Findings(model.about["experiment"], settings, {"test": test}, label, synthetic, notes)
         rows = (row | {"fingerprint": print_} for row, print_ in zip(answers.rows(out), prints, strict=True))
         write_table(work / "predictions.csv", rows, list(dict.fromkeys([*model.columns(figures), "fingerprint"])))
@@ -54,7 +55,7 @@ def _choose(figures: list[Figure], model: Model, label: str) -> list[int]:
     if all(figures[row].label not in model.classes for row in scored):
         raise FigclsError(
             f"The model knows none of these labels ({', '.join(unknown[:5])}): its classes are "
-            f"{', '.join(model.classes[:30])}. If a manifest has them in another column than `{label}`, name it with --label."
+            f"{', '.join(model.classes[:30])}. If a manifest has them elsewhere than in `{label}`, use --label COLUMN."
         )
     if unknown:
         log.warning(f"The model does not know the label {', '.join(unknown)}, so such figures count as wrong.")
@@ -74,7 +75,7 @@ def _predict(model: Model, figures: list[Figure]) -> tuple[Predictions, list[str
         [error for part in parts for error in part.errors],
         torch.cat(unfamiliar) if unfamiliar else None,
     )
-    block = FeatureSet(fingerprint.BLOCK, None).extract(figures).blocks.get("fingerprint")
+    block = FeatureSet(fingerprint.BLOCK).extract(figures).blocks.get("fingerprint")
     return answers, fingerprint.fingerprints(figures, block)
 
 

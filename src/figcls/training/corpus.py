@@ -20,7 +20,7 @@ from figcls.training.extraction import extract
 
 @dataclass
 class Corpus:
-    """Labelled figures, each with its split filled in. One with an error is left out, unless it is there to be scored."""
+    """Labelled figures, each with its split filled in. One with an error is never trained on."""
 
     figures: list[Figure]
     fingerprints: list[str]
@@ -56,7 +56,7 @@ class Corpus:
 def first_pass(
     trainer: Trainer, features: FeatureSet, figures: list[Figure], names: list[str], config: dict[str, Any]
 ) -> tuple[Corpus, Extracted]:
-    """Run the extractors `names`, which need no training figures. That shows what is unreadable or a copy: then split."""
+    """Run the extractors `names`, which need no training figures and show what is unreadable or a copy. Then split."""
     extracted = extract(trainer, features, figures, names)
     corpus = _split(features, figures, extracted, config) if trainer.is_global_zero else None
     corpus = trainer.strategy.broadcast(corpus)

@@ -18,12 +18,17 @@ BATCHES_A_STEP = 32
 class Extraction(LightningModule):
     """One pass over the figures for all extractors. Rank 0 lists the cache misses, and every rank computes a share."""
 
+    features: FeatureSet
+
     def __init__(self, features: FeatureSet, figures: Sequence[Figure], names: Collection[str]) -> None:
         super().__init__()
-        self.features, self.figures, self.names = features, figures, names
+        self.figures, self.names = figures, names
+        # Not a submodule: DDP would broadcast its buffers, whose sizes and types it cannot handle.
+        self.__dict__["features"] = features
         self.extracted = Extracted({}, [])
 
     def predict_step(self, _: int) -> None:
+        self.features.to(self.device)
         if self.trainer.is_global_zero:
             self.extracted = self.features.extract(self.figures, self.names, self._lead)
         elif any(self.features.extractors[name].reads == "image" for name in self.names):
@@ -59,5 +64,4 @@ def extract(trainer: Trainer, features: FeatureSet, figures: Sequence[Figure], n
     """Every rank calls this alike, and rank 0 gets the blocks of the extractors `names`."""
     module = Extraction(features, figures, names)
     trainer.predict(module, dataloaders=[0], return_predictions=False)
-    features.to(trainer.strategy.root_device)  # Lightning moves a module to the CPU when it is done
     return module.extracted

@@ -46,7 +46,7 @@ def fit(model: Model, corpus: Corpus, extracted: Extracted, config: dict[str, An
     shown = next(iter(findings.splits))
     rows = scored.get(shown, train)
     findings.splits[shown].embedding = analysis.embedding(model, take(extracted.blocks, torch.tensor(rows)))
-    findings.correlation = analysis.correlation(analysis.fused_columns(model, study.blocks))
+    findings.correlation = analysis.correlation(model, study.blocks)
     if held_out is not None:
         findings.analyses = _analyses(model, corpus, extracted, config, study, held_out)
     return findings, answers
@@ -93,9 +93,12 @@ def _analyses(
         both = _study(model, corpus, extracted, config, train + val)
         position = torch.arange(len(both.y), device=both.y.device)
         tables["selection"] = selection.selection_error(both, position >= len(train) if val else position < 0)
-    if wanted["ablation"]:
-        full = study.cross_validate(config["folds"]) if model.classifier.held_out is not None else held_out
-        tables["ablation"] = analysis.ablation(study, config["folds"], accuracy(full, study.y[: len(full)]))
+    if wanted["k_fold"] or wanted["ablation"]:
+        scores = held_out if model.classifier.held_out is None else study.cross_validate(config["folds"])
+        full = accuracy(scores, study.y[: len(scores)])
+        method = "The whole model is fitted again without each fold of the training figures. No group is parted."
+        tables["k_fold"] = Table("Grouped k-fold", method, [{"folds": config["folds"], "accuracy": full}])
+        tables["ablation"] = analysis.ablation(study, config["folds"], full) if wanted["ablation"] else None
     if wanted["leave_one_out"]:
         tables["leave_one_out"] = selection.leave_one_out(study, wanted["leave_one_out"])
     return {name: table for name, table in tables.items() if table}

@@ -47,7 +47,8 @@ def make_plan(config: dict[str, Any], figures: Sequence[Figure]) -> Plan:
         refuse_past_limit(len(training))
     build(kept, classes=sorted({str(figure.label) for figure in training}))  # wrong settings fail now, not in an hour
     names = recipe.block_names(kept)
-    novelty = config["novelty"] if config["novelty"] and config["novelty"]["block"] in names else None
+    novelty = config["novelty"] if "image" in reads.values() and "image" not in absent else None
+    names += [novelty["block"]] if novelty else []
     return Plan({name: features[name] for name in names}, kept, novelty)
 
 

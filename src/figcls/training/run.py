@@ -11,6 +11,7 @@ import torch
 from lightning.pytorch import Trainer
 
 from figcls.console import log
+from figcls.data.demo import is_synthetic
 from figcls.data.figure import Figure
 from figcls.errors import FigclsError
 from figcls.features import fingerprint
@@ -49,7 +50,7 @@ def run(config: dict[str, Any], figures: list[Figure], out: Path, notes: list[st
         about = {
             "experiment": config["name"],
             "label": config["data"]["label"],
-            "synthetic": not config["data"]["path"],
+            "synthetic": is_synthetic(labelled),
         }
         model = Model(corpus.classes, features, plan.classifier, plan.novelty, about).to(features.device).eval()
         with torch.no_grad():
@@ -65,7 +66,7 @@ def _extract(
     trained = dict(plan.blocks) if config["fit"] else {}
     fixed = {} if trained else dict(plan.blocks)
     has_images = any(figure.image for figure in figures)
-    features = FeatureSet(fixed | (fingerprint.BLOCK if has_images else {}), config["working_size"])
+    features = FeatureSet(fixed | (fingerprint.BLOCK if has_images else {}), config["view"])
     later = [name for name, extractor in features.extractors.items() if needs_preparing(extractor)]
     now = [name for name in features.extractors if name not in later]
     corpus, extracted = first_pass(trainer, features, figures, now, config)
@@ -100,7 +101,7 @@ def _train_network(
 
     outputs = {"outputs": len(corpus.classes)}
     sized = {name: {**block, "extractor": block["extractor"] | outputs} for name, block in blocks.items()}
-    features = FeatureSet(sized, config["working_size"])
+    features = FeatureSet(sized, config["view"])
     network, *others = features.extractors.values()
     if others or not isinstance(network, Network):
         raise FigclsError("A `fit` recipe trains one network, so `features` must hold that network alone.")

@@ -1,6 +1,7 @@
 """A small synthetic data set, drawn from a seed, for trying figcls out. Its scores say nothing about real figures."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,11 @@ from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
 from figcls.data.demo import diagrams, scans, words
 from figcls.data.demo.diagrams import write
+from figcls.data.figure import Figure
 from figcls.data.tables import read_table, write_table
 from figcls.files import cache_folder
 
+SOURCE = "figcls synthetic demo"
 PAINTERS = {
     "DMFL": scans.fluorescence,
     "DMLI": scans.tissue,
@@ -36,10 +39,10 @@ def draw_demo(folder: Path, per_class: int = 30, seed: int = 0) -> Path:
         fulltext = words.fulltext(rng, article, topic)
         for label in article:
             name = f"figure-{len(rows) + 1:03}"
-            row = {"id": name, "image": f"images/{name}.jpg", "label": label, "group": group}
+            row = {"id": name, "image": f"images/{name}.jpg", "label": label, "group": group, "source": SOURCE}
             _draw(rng, label).save(folder / row["image"], quality=int(rng.integers(55, 92)))
             rows.append(row | {"caption": words.caption(rng, label, topic), "fulltext": fulltext})
-    write_table(folder / "manifest.csv", rows, ["id", "image", "label", "group", "caption", "fulltext"])
+    write_table(folder / "manifest.csv", rows, ["id", "image", "label", "group", "caption", "fulltext", "source"])
     return folder / "manifest.csv"
 
 
@@ -53,6 +56,11 @@ def demo_manifest() -> Path:
             (folder / "manifest.csv").unlink(missing_ok=True)
             draw_demo(folder)
     return folder / "manifest.csv"
+
+
+def is_synthetic(figures: Iterable[Figure]) -> bool:
+    """Whether any of the figures is from a drawn set, by the mark that its manifest rows carry."""
+    return any(figure.columns.get("source") == SOURCE for figure in figures)
 
 
 def _is_complete(manifest: Path) -> bool:

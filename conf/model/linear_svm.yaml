@@ -1,0 +1,7 @@
+# One-versus-all linear SVMs with Platt likelihoods.
+kind: likelihood
+member:
+  kind: fusion
+  blocks: ???
+  joint: [{kind: standardise}]
+  head: {kind: linear_svm, cost: "${cost}"}

@@ -1,0 +1,29 @@
+"""Vectors in which figures that look alike are near, for browsing figures before there is a model."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from figcls.console import progress
+from figcls.data.figure import Figure
+from figcls.devices import choose_device
+from figcls.features.extraction import FeatureSet
+from figcls.features.workers import Job, Result
+
+EXTRACTOR = {"kind": "tokens", "name": "vit_small_patch14_dinov2.lvd142m"}
+"""That of `auto`, so that training finds these figures in the cache."""
+
+
+def embed(figures: Sequence[Figure]) -> Tensor:
+    """(n, D) unit rows. An unreadable figure has a zero row."""
+    features = FeatureSet({"summary": {"extractor": EXTRACTOR, "part": "summary"}}).to(choose_device())
+
+    def runner(jobs: list[Job]) -> Iterator[Result]:
+        with progress("Comparing figures", len(jobs)) as advance:
+            for result in features.compute(jobs):
+                advance(result.count)
+                yield result
+
+    return F.normalize(features.extract(figures, runner=runner).blocks.get("summary", torch.zeros(len(figures), 1)))

@@ -1,0 +1,66 @@
+"""What `auto` reads from a pretrained network: several layers of one pass, pooled in several ways."""
+
+import re
+from typing import Any, Literal
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from figcls.errors import FigclsError
+from figcls.features.backbone import Backbone, architecture
+from figcls.registry import register
+
+PATCHES = 12
+"""A vision transformer sees this many patches a side. It was as accurate as 16, at about half the cost."""
+ROWS, COLUMNS = 4, 4
+
+
+@register("tokens")
+class Tokens(Backbone):
+    """uint8 (B, 3, H, W) -> three parts, from the last five blocks of a transformer or two stages of any other network:
+
+    - `tokens`: the mean over positions of every other layer, and the class tokens of the last four;
+    - `summary`: the end of `tokens`, which is the last layer's class token or else its mean;
+    - `layout`: the first of those layers' means over a 4×4 grid, with each cell added to its mirror image.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        size: int | None = None,
+        fit: Literal["stretch", "pad"] = "pad",
+        trim: bool = True,
+        pretrained: bool = True,
+        precision: str = "auto",
+        mean: list[float] | None = None,
+        std: list[float] | None = None,
+    ) -> None:
+        patch = re.match(r"(?:vit|deit3?)_\w*?patch(\d+)", architecture(name))
+        size = size or (PATCHES * int(patch[1]) if patch else 224)
+        super().__init__(name, size, fit, trim, 0, pretrained, precision, mean, std)
+        if not hasattr(self.network, "forward_intermediates"):
+            raise FigclsError(f"timm gives no inner layers of {name}. Choose another backbone, or experiment=finetune.")
+        layers = list(self.network.feature_info)
+        widths = [layer["num_chs"] for layer in layers[-5 if len(layers) > 6 else -2 :]]
+        self.depth, self.has_class_token = len(widths), getattr(self.network, "cls_token", None) is not None
+        self.averaged = list(range(0, self.depth, 2)) if self.depth > 2 else [0, 1]
+        end = sum(widths[layer] for layer in self.averaged) + sum(widths[-4:]) * self.has_class_token
+        self._parts = {
+            "tokens": slice(0, end),
+            "summary": slice(end - widths[-1], end),
+            "layout": slice(end, end + widths[0] * ROWS * COLUMNS // 2),
+        }
+        self.resolved = {key: value for key, value in self.resolved.items() if key != "outputs"} | {"size": size}
+
+    def parts(self) -> dict[str, slice]:
+        return self._parts
+
+    def activations(self, inputs: Tensor) -> tuple[Tensor, ...]:
+        options: dict[str, Any] = {"return_prefix_tokens": True} if self.has_class_token else {}
+        layers = self.fast().forward_intermediates(inputs, self.depth, norm=True, intermediates_only=True, **options)
+        maps = [layer[0] if self.has_class_token else layer for layer in layers]  # each (B, channels, h, w)
+        class_tokens = [layer[1][:, 0] for layer in layers[-4:] if self.has_class_token]
+        grid = F.adaptive_avg_pool2d(maps[0].float(), (ROWS, COLUMNS))
+        layout = (grid + grid.flip(3))[..., : COLUMNS // 2].flatten(1)
+        return *(maps[layer].mean((2, 3), dtype=torch.float32) for layer in self.averaged), *class_tokens, layout

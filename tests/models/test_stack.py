@@ -1,0 +1,77 @@
+import torch
+import torch.nn.functional as F
+from support import clusters
+
+from figcls.features.extraction import take
+from figcls.models import recipe
+from figcls.models.classifier import fitted
+from figcls.models.novelty import Novelty
+
+CLASSES = ["a", "b", "c"]
+TRAIN, TEST = torch.arange(300), torch.arange(300, 900)
+SPEC = {
+    "kind": "stack",
+    "members": {
+        name: {"kind": "fusion", "blocks": {name: [{"kind": step}]}, "head": {"kind": "kernel_ridge"}}
+        for name, step in [("image", "standardise"), ("noise", "standardise"), ("text", "tfidf")]
+    },
+}
+
+
+def problem(has_text):
+    """Images that are often unclear, a block of noise, and texts that mostly name the class."""
+    X, y, groups = clusters(rows=900, spread=3.5)
+    generator = torch.Generator().manual_seed(1)
+    text = torch.poisson(0.1 + 2.5 * F.one_hot(y, 12), generator) + F.one_hot(torch.tensor(11), 12)
+    blocks = {
+        "image": X,
+        "noise": torch.randn(900, 6, generator=generator),
+        "text": (text * has_text(y)[:, None]).to_sparse(),
+    }
+    return blocks, y, groups
+
+
+def fit(spec, blocks, y, groups):
+    return fitted(spec, CLASSES, take(blocks, TRAIN), y[TRAIN], groups[TRAIN])
+
+
+def accuracy(classifier, blocks, y):
+    return (classifier(take(blocks, TEST)).argmax(1) == y[TEST]).float().mean()
+
+
+def test_text_helps_and_noise_gets_no_say():
+    blocks, y, groups = problem(lambda y: y >= 0)
+    stack = fit(SPEC, blocks, y, groups)
+    image_only = fit(recipe.without(SPEC, ["text", "noise"]), blocks, y, groups)
+    assert accuracy(stack, blocks, y) > accuracy(image_only, blocks, y) + 0.1
+    assert abs((stack.held_out.argmax(1) == y[TRAIN]).float().mean() - accuracy(stack, blocks, y)) < 0.04
+
+
+def test_without_its_text_a_model_is_the_image_only_model():
+    blocks, y, groups = problem(lambda y: y < 2)
+    silent = problem(lambda y: y < 0)[0]
+    image_only = fit(recipe.without(SPEC, ["text"]), blocks, y, groups)
+    torch.testing.assert_close(fit(SPEC, blocks, y, groups)(silent), image_only(silent), atol=1e-2, rtol=0)
+
+
+def test_having_text_is_no_evidence_for_the_classes_that_had_it():
+    stack = fit(SPEC, *problem(lambda y: y < 2))
+    with_text, silent = (stack(problem(has)[0]).exp() for has in (lambda y: y >= 0, lambda y: y < 0))
+    torch.testing.assert_close(with_text[:, 2], silent[:, 2])
+    assert not torch.allclose(with_text[:, 0], silent[:, 0], atol=0.1)
+
+
+def test_text_alone_gives_the_commonest_class_to_a_figure_without_any():
+    blocks, y, groups = problem(lambda y: y >= 0)
+    y[:60] = 1
+    stack = fit(recipe.without(SPEC, ["image", "noise"]), blocks, y, groups)
+    probabilities = stack(take(problem(lambda y: y < 0)[0], TEST[:1])).exp()
+    torch.testing.assert_close(probabilities[0], y[TRAIN].bincount() / 300, atol=0.01, rtol=0)
+
+
+def test_novelty_flags_strangers_and_its_limit_ignores_a_groups_own_copies():
+    X, _, groups = clusters(rows=900, width=30)
+    novelty = Novelty("a")
+    novelty.fit(X[:300].repeat(4, 1), groups[:300].repeat(4))
+    assert novelty({"a": X[300:]}).float().mean() < 0.08
+    assert novelty({"a": clusters(width=30, seed=5)[0]}).all()
