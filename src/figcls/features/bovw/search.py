@@ -13,7 +13,7 @@ from figcls.features.neighbours import as_array, load_faiss
 SCORES_AT_ONCE = {"cpu": 2**22, "cuda": 2**28}
 LEAST_INDEXED = 1024
 """Fewer words than this are searched exactly, which then costs no more."""
-PAIRS = 24
+PAIRS = 32
 """The index works in twice as many principal components, with a 4-bit code for each pair."""
 LISTS = 64
 
