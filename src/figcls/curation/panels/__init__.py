@@ -21,7 +21,7 @@ def split_panels(image: Image.Image) -> list[Box]:
         box = pending.pop()
         region = window(grey, box)
         in_compound = region.size < grey.size
-        parts = cut_at_gutter(region, smallest, in_compound) or cut_at_seam(region, smallest)
+        parts = cut_at_gutter(region, smallest, in_compound) or cut_at_seam(region, smallest, in_compound)
         if parts:
             pending += [(box[0] + x0, box[1] + y0, box[0] + x1, box[1] + y1) for x0, y0, x1, y1 in parts]
         else:

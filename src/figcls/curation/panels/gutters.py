@@ -6,13 +6,10 @@ import numpy as np
 from scipy import ndimage
 
 from figcls.curation.panels.shapes import Box, Shape, find_shapes, size, turned, window
-from figcls.curation.panels.sides import Side, line_art_parts, parts_on_colour, pictures_part
+from figcls.curation.panels.sides import THUMBNAIL, Side, line_art_parts, parts_on_colour, pictures_part
 
 PAPER = 225
 """Backgrounds lighter than this are paper."""
-
-THUMBNAIL = 360
-"""Line art is not cut in a figure smaller than this: its parts would be too small to read."""
 
 
 def cut_at_gutter(grey: np.ndarray, smallest: int, in_compound: bool) -> list[Box]:
@@ -20,7 +17,7 @@ def cut_at_gutter(grey: np.ndarray, smallest: int, in_compound: bool) -> list[Bo
     thumbnail = not in_compound and max(grey.shape) < THUMBNAIL
     for level in _backgrounds(grey):
         on_paper = level > PAPER
-        ink = _ink_on_paper(grey, level) if on_paper else np.abs(grey.astype(np.int16) - level) > 14
+        ink = _ink(grey, level)
         shapes, letters = find_shapes(grey, ink, smallest, on_paper)
         cuts = []
         for gap, axis, boxes in _gaps(ink, shapes, smallest):
@@ -39,21 +36,24 @@ def cut_at_gutter(grey: np.ndarray, smallest: int, in_compound: bool) -> list[Bo
 
 
 def _backgrounds(grey: np.ndarray) -> list[int]:
-    """The grey levels of the plain lines that cross the region: paper first, then black, then any other."""
+    """The grey levels of the plain lines that cross the region: the margin's, then paper, black and any other."""
     lines = np.concatenate([grey.mean(axis)[np.ptp(grey, axis) < 60] for axis in (0, 1)]).round().astype(int)
     groups = lines[lines > PAPER], lines[lines < 20], lines[(lines >= 20) & (lines <= PAPER)]
     levels = [int(np.bincount(group).argmax()) for group in groups if len(group)]
+    levels.sort(key=lambda level: np.abs(grey[[0, -1]].astype(int) - level).mean() > 10)
     crowded_paper = not len(groups[0]) and np.median(grey[::4, ::4]) > 240
     return [255, *levels] if crowded_paper else levels
 
 
-def _ink_on_paper(grey: np.ndarray, level: int) -> np.ndarray:
-    ink = grey < level - 28
+def _ink(grey: np.ndarray, level: int) -> np.ndarray:
+    """The pixels that differ from a background. Scanned or compressed paper is less even than a black or a tint."""
+    contrast = np.maximum(grey, level) - np.minimum(grey, level)
+    ink = contrast > (28 if level > PAPER else 14)
     for axis in (0, 1):
-        # JPEG ringing speckles a narrow gutter beside a dark picture, and the specks would join the neighbours.
-        share = ink.mean(axis)
-        speckled = (share < 0.25) & (grey.min(axis) > level - 85) & (ndimage.maximum_filter1d(share, 9) > 0.7)
-        ink &= ~np.expand_dims(speckled, axis)
+        # JPEG ringing speckles a narrow gutter beside a strong edge, and the specks would join the neighbours.
+        mean = contrast.mean(axis)
+        beside_edge = (ndimage.maximum_filter1d(mean, 9) > 90) & (ndimage.maximum_filter1d(ink.mean(axis), 9) > 0.7)
+        ink &= ~np.expand_dims(beside_edge & (mean < 18) & (contrast.max(axis) < 85), axis)
     return ink
 
 

@@ -51,9 +51,9 @@ def find_shapes(grey: np.ndarray, ink: np.ndarray, smallest: int, on_paper: bool
             shapes.append(Shape(box, _kind(window(grey, box), window(labels, box) == label, on_paper)))
         elif max(7, smallest / 5) <= height <= smallest and 0.15 < width / height < 1.4 and _alone(ink, box):
             letters.append(box)
-    largest = max((area(shape.box) for shape in shapes), default=0)
-    # A legend's frame is small beside its chart. Photographs differ more in size.
-    return [s for s in shapes if area(s.box) > largest / (25 if s.kind == "picture" else 10)], letters
+    # A legend's frame is small beside its chart, and an icon beside a photograph.
+    least = max((area(shape.box) / (25 if shape.kind == "picture" else 10) for shape in shapes), default=0)
+    return [shape for shape in shapes if area(shape.box) > least], letters
 
 
 def _alone(ink: np.ndarray, box: Box) -> bool:

@@ -6,6 +6,9 @@ import numpy as np
 
 from figcls.curation.panels.shapes import Box, Kind, Shape, area, aspect, size
 
+THUMBNAIL = 360
+"""Line art is not cut in a figure smaller than this: its parts would be too small to read."""
+
 
 @dataclass(frozen=True)
 class Side:
@@ -58,15 +61,18 @@ def line_art_parts(a: Side, b: Side, gap: int, ink: np.ndarray, smallest: int, i
             return True
     if _rows_of_a_blot(a, b) or _joined_by_arrow(a, b, ink, smallest):
         return False
+    under_one_letter = in_compound and a.letter is not None and b.letter is None and depth < 5 * smallest
+    if max(ink.shape) < THUMBNAIL and not (a.pictured or b.pictured) and (under_one_letter or depth < THUMBNAIL / 3):
+        return False
     if a.charted and b.charted and depth > 0.33 * max(a.body, b.body):
         return True
-    under_one_letter = in_compound and a.letter is not None and b.letter is None and depth < 5 * smallest
     for one, other in ((a, b), (b, a)):
         # Labels and legends are shallow beside what they describe.
         if one.pictured and gap:
-            needed = 0.25 if other.drawn else 0.45 if in_compound and not under_one_letter else 0.7
-        elif one.charted and not under_one_letter and gap >= 0.03 * one.body:
-            needed = 0.5 if other.drawn else 0.8
+            apart = (in_compound and not under_one_letter) or other.shapes or gap > 0.05 * one.body
+            needed = 0.25 if other.drawn else 0.45 if apart else 0.7
+        elif one.charted and not under_one_letter and (b.letter or gap >= 0.02 * one.body):
+            needed = 0.45 if other.drawn or b.letter else 0.8
         else:
             continue
         if other.depth > needed * one.body:
@@ -75,7 +81,11 @@ def line_art_parts(a: Side, b: Side, gap: int, ink: np.ndarray, smallest: int, i
         return False
     if a.drawn and b.drawn:
         return gap >= (0.03 if in_compound else 0.06) * depth
-    return depth > 3 * smallest and (gap >= 0.1 * depth if in_compound else (a.drawn or b.drawn) and gap >= 0.2 * depth)
+    if depth <= 3 * smallest:
+        return False
+    if a.drawn or b.drawn:
+        return gap >= (0.08 if in_compound else 0.2) * depth or b.letter is not None
+    return in_compound and gap >= 0.25 * depth
 
 
 def _rows_of_a_blot(a: Side, b: Side) -> bool:
