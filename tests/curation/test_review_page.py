@@ -86,10 +86,10 @@ def test_a_labelled_class_finds_more_of_its_kind(show, person):
 def test_doubts_come_first_and_only_what_is_confirmed_is_a_label(show, person):
     rows = [guessed("CT", 0.99), guessed("CT", 0.9), guessed("gel", 0.6), guessed("gel", 0.95, unfamiliar="true")]
     show([*rows, guessed("CT", 0.9, label="gel"), guessed("CT", 0.5, label="CT")])
-    assert person.rows() == [4, 3, 2, 1, 0, 5]
-    assert person.texts(".flag") == ["model: CT", "unfamiliar", "doubtful"]
-    person.press(Keys.RIGHT, Keys.ENTER, "1", Keys.ENTER)
-    assert person.rows() == [4, 3, 2, 1, 0, 5] and person.rows(SELECTED) == [1]
+    assert person.rows() == [3, 2, 4, 1, 0, 5]
+    assert person.texts(".flag") == ["unfamiliar", "doubtful", "model: CT"]
+    person.press(Keys.RIGHT, "1", Keys.ENTER, Keys.ENTER)
+    assert person.rows() == [3, 2, 4, 1, 0, 5] and person.rows(SELECTED) == [1]
     saved = person.save()
     assert labels(saved) == ["", "", "gel", "CT", "gel", "CT"]
     assert not {"predicted", "confidence", "unfamiliar"} & set(read_table(saved)[0])
@@ -128,7 +128,10 @@ def test_a_typed_class_joins_its_twin_and_keeps_its_key(show, person):
     for row, keys in enumerate([("2",), ("n", "western  BLOT", Keys.ENTER), ("o",)]):
         person.click(row)
         person.press(*keys)
-    assert labels(person.save())[:3] == ["a chart", "Western blot", "Other"]
+    saved = person.save()
+    assert labels(saved)[:3] == ["a chart", "Western blot", "Other"]
+    show(saved)
+    assert person.texts("#class-buttons button") == ["1Western blot", "2a chart"]
 
 
 def test_unsaved_work_survives_a_reload_and_the_next_page(show, person, tmp_path):

@@ -7,9 +7,10 @@ from figcls.console import log
 from figcls.data.figure import Figure, clean_name
 from figcls.data.tables import column_key
 
-MODEL_COLUMNS = ("predicted", "confidence", "unfamiliar")
 SURE = 0.8
 """A guess of lower confidence is doubtful."""
+TRUE = frozenset({"true", "1", "yes", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"})
+"""Excel saves `true` again in its own language."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +43,8 @@ def _guess(cells: dict[str, str]) -> Guess:
     name = clean_name(cells.get("predicted", ""))
     if not name:
         return Guess()
-    unfamiliar = cells.get("unfamiliar", "").strip().lower() in ("true", "1", "yes")
-    return Guess(name, _share(cells.get("confidence", "")), unfamiliar)
+    flag = next((cell for column, cell in cells.items() if column.lower() == "unfamiliar"), "")
+    return Guess(name, _share(cells.get("confidence", "")), flag.strip().lower() in TRUE)
 
 
 def _share(cell: str) -> float | None:

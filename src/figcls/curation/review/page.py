@@ -98,22 +98,23 @@ def page_data(figures: Sequence[Figure], cards: Sequence[Card], alike: Likeness,
 
 
 def class_data(figures: Sequence[Figure], guesses: Sequence[Guess]) -> dict[str, Any]:
-    """The classes in alphabetical order, which keeps their keys the same from round to round, and their titles."""
+    """The classes in alphabetical order, and their titles."""
     names = {figure.label or "" for figure in figures} | {guess.name for guess in guesses}
     ordered = sorted(names - {""}, key=lambda name: (name.casefold(), name))
     return {"classes": ordered, "titles": [(name, spell_out(name)) for name in ordered]}
 
 
 def _image(picture: Picture | None) -> dict[str, str | None]:
-    return {"picture": picture and picture.uri, "original": picture and picture.original}
+    return {"picture": picture.uri, "original": picture.original} if picture else {"picture": None, "original": None}
 
 
 def _source(figure: Figure) -> str:
     """Where the figure is from, as far as its id does not say."""
     parts = [figure.columns.get(column, "").strip() for column in ("article", "doi", "figure_label")]
-    if isinstance(figure.image, Path) and figure.image.stem not in figure.id:
-        parts.append(figure.image.name)
-    return " · ".join(dict.fromkeys(filter(None, parts)))
+    if not any(parts):
+        parts = [figure.columns.get("source", "").strip(), figure.image.stem if isinstance(figure.image, Path) else ""]
+    parts = [part for part in parts if part not in figure.id]
+    return " · ".join(dict.fromkeys(parts))
 
 
 def _box(figure: Figure, size: tuple[int, int]) -> list[float] | None:

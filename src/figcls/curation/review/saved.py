@@ -7,7 +7,6 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from figcls.curation.review.guesses import MODEL_COLUMNS
 from figcls.data.figure import Figure
 from figcls.data.manifest import manifest_columns, manifest_row
 from figcls.data.tables import column_key
@@ -16,11 +15,14 @@ from figcls.data.tables import column_key
 def packed_manifest(figures: Sequence[Figure], label: str) -> str:
     """Every row, with absolute paths, as JSON in gzip in base64. The page unpacks it only to save.
 
-    A model's columns are left out, as they would be stale after the next training.
+    A model's columns are left out, as they would be stale after the next training. `error` stays: it says why
+    a row has no figure.
     """
     columns = manifest_columns(figures)
     if "predicted" in columns:
-        columns = [column for column in columns if column not in MODEL_COLUMNS]
+        from figcls.models.predictions import ANSWERS  # Imports torch, which a sample does not otherwise need.
+
+        columns = [column for column in columns if column == "error" or column_key(column) not in ANSWERS]
     if label not in columns:
         label = next(column for column in columns if column_key(column) == column_key(label))
     rows = (manifest_row(figure, None) | {label: figure.label or ""} for figure in figures)

@@ -2,9 +2,9 @@
 "use strict";
 
 const classes = (() => {
-  const KEYS = [..."1234567890abcdefhijklpqrstvwyz"]; // g, m, n, o, u and x are commands
+  const KEYS = [..."1234567890abcdefhijklpqrstvwxyz"]; // g, m, n, o and u are commands
   const titles = new Map(page.titles);
-  const known = () => [...new Set([...page.classes, ...work.ownClasses()])];
+  const known = work.classes;
 
   /** The known class that `typed` means, so that "Western Blot" does not start a twin of "western blot". */
   function find(typed) {
@@ -21,7 +21,9 @@ const classes = (() => {
     /** [name, key] of every class but "other". New classes come last, so no key changes while the page is in use. */
     keyed() {
       const rest = other();
-      return known().filter((name) => name !== rest).map((name, index) => [name, KEYS[index]]);
+      return known()
+        .filter((name) => name !== rest)
+        .map((name, index) => [name, KEYS[index]]);
     },
   };
 })();

@@ -26,19 +26,34 @@ function findMore(picks) {
 /** Give each of `chosen` the label that `labelFor` names for it, and move on. */
 function answer(chosen, labelFor, report) {
   if (!chosen.length) return toast("Select a figure first: click it, or press an arrow key.");
-  const replaced = chosen.filter((figure) => labelOf(figure) && labelFor(figure) && labelOf(figure) !== labelFor(figure));
-  work.apply(chosen.map((figure) => {
-    const label = labelFor(figure);
-    const test = page.sample ? label !== "" || figure.test : work.answerOf(figure.row).test;
-    return { row: figure.row, answer: { label, test } };
-  }));
-  toast(`${report(count(chosen.length, "figure"))}${replaced.length ? `, replacing ${count(replaced.length, "label")}` : ""}. Press U to undo.`);
+  const replaced = chosen.filter(
+    (figure) => labelOf(figure) && labelFor(figure) && labelOf(figure) !== labelFor(figure),
+  );
+  work.apply(
+    chosen.map((figure) => {
+      const label = labelFor(figure);
+      const test = page.sample ? label !== "" || figure.test : work.answerOf(figure.row).test;
+      return { row: figure.row, answer: { label, test } };
+    }),
+  );
+  const replacing = replaced.length ? `, replacing ${count(replaced.length, "label")}` : "";
+  toast(`${report(count(chosen.length, "figure"))}${replacing}. Press U to undo.`);
   lastAnswered = chosen;
   grid.advance();
 }
 
-const label = (name) => answer(grid.selected(), () => name, (amount) => `Labelled ${amount} as ${name}`);
-const clearLabels = () => answer(grid.selected(), () => "", (amount) => `Removed the label of ${amount}`);
+const label = (name) =>
+  answer(
+    grid.selected(),
+    () => name,
+    (amount) => `Labelled ${amount} as ${name}`,
+  );
+const clearLabels = () =>
+  answer(
+    grid.selected(),
+    () => "",
+    (amount) => `Removed the label of ${amount}`,
+  );
 
 function confirmShown() {
   const chosen = grid.selected().filter(classOf);
@@ -48,7 +63,11 @@ function confirmShown() {
 
 function step(direction) {
   const rows = work[direction]();
-  toast(rows.length ? `${direction === "undo" ? "Undone" : "Redone"} for ${count(rows.length, "figure")}.` : `Nothing to ${direction}.`);
+  toast(
+    rows.length
+      ? `${direction === "undo" ? "Undone" : "Redone"} for ${count(rows.length, "figure")}.`
+      : `Nothing to ${direction}.`,
+  );
   if (rows.length) grid.goTo(rows.map((row) => figureInRow.get(row)));
 }
 
@@ -56,13 +75,19 @@ function askClassName() {
   const selected = grid.selected().length;
   $("class-name").value = "";
   $("known-classes").replaceChildren(...classes.all().map((name) => new Option(classes.titleOf(name), name)));
-  $("naming-note").textContent = selected ? `It becomes the label of ${count(selected, "selected figure")}.` : "It gets a key of its own.";
+  $("naming-note").textContent = selected
+    ? `It becomes the label of ${count(selected, "selected figure")}.`
+    : "It gets a key of its own.";
   $("naming").showModal();
 }
 
 function takeClassName() {
   // As `clean_name` does when the file is read.
-  const typed = $("class-name").value.normalize("NFC").replace(/[\u200b\ufeff]/g, "").replace(/\s+/g, " ").trim();
+  const typed = $("class-name")
+    .value.normalize("NFC")
+    .replace(/[\u200b\ufeff]/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
   if (!typed) return;
   const name = classes.find(typed) ?? typed;
   if (!classes.all().includes(name)) work.addClass(name);
@@ -73,8 +98,11 @@ function takeClassName() {
 async function saveLabels() {
   await download();
   const column = page.labelColumn === "label" ? "" : ` data.label=${page.labelColumn}`;
-  notice("saved", "Saved to this browser's downloads as labels.csv, or with a number added if that name was taken. "
-    + `Train on the newest one, wherever it is: figcls train data.path=labels.csv${column}`);
+  notice(
+    "saved",
+    "Saved to this browser's downloads as labels.csv, or with a number added if that name was taken. " +
+      `Train on the newest one, wherever it is: figcls train data.path=labels.csv${column}`,
+  );
   refresh();
 }
 
@@ -82,7 +110,8 @@ function save() {
   const last = figures.findLastIndex(isDone);
   const skipped = page.sample ? figures.slice(0, last + 1).filter((figure) => !isDone(figure)).length : 0;
   if (!skipped) return saveLabels();
-  const why = "A test split without the hard figures gives too good a score. Label them too, as “other” if nothing fits.";
+  const why =
+    "A test split without the hard figures gives too good a score. Label them too, as “other” if nothing fits.";
   return ask(`You skipped ${count(skipped, "figure")} of the sample`, element("p", {}, why), {
     "Show them": () => changeView({ filter: "open", className: null, query: "" }),
     "Save anyway": saveLabels,
@@ -99,15 +128,30 @@ function offer(held) {
     refresh();
   };
   const line = (tag, ...cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
-  const compare = () => ask("Your earlier labels, and the file's", element("table", {},
-    line("th", "Figure", "In the file", "Yours"),
-    ...held.slice(0, MOST_LISTED).map(({ row, answer }) => {
-      const picture = figureInRow.get(row)?.picture;
-      return line("td", picture ? element("img", { src: picture }) : `row ${row + 1}, not shown here`,
-        page.labels[row] || "no label", `${answer.label || "no label"}${answer.test ? " (test split)" : ""}`);
-    }),
-    held.length > MOST_LISTED && line("td", `and ${number(held.length - MOST_LISTED)} more`),
-  ), { "Keep the file's": decide(work.decline), "Use mine": decide(work.apply) });
-  notice("held", `This browser holds ${count(held.length, "label")} from an earlier page that ${page.name} does not have. `
-    + "The file's labels stand unless you choose yours.", { warning: true, buttons: [button("Compare…", compare)] });
+  const compare = () =>
+    ask(
+      "Your earlier labels, and the file's",
+      element(
+        "table",
+        {},
+        line("th", "Figure", "In the file", "Yours"),
+        ...held.slice(0, MOST_LISTED).map(({ row, answer }) => {
+          const picture = figureInRow.get(row)?.picture;
+          return line(
+            "td",
+            picture ? element("img", { src: picture }) : `row ${row + 1}, not shown here`,
+            page.labels[row] || "no label",
+            `${answer.label || "no label"}${answer.test ? " (test split)" : ""}`,
+          );
+        }),
+        held.length > MOST_LISTED && line("td", `and ${number(held.length - MOST_LISTED)} more`),
+      ),
+      { "Keep the file's": decide(work.decline), "Use mine": decide(work.apply) },
+    );
+  notice(
+    "held",
+    `This browser holds ${count(held.length, "label")} from an earlier page that ${page.name} does not have. ` +
+      "The file's labels stand unless you choose yours.",
+    { warning: true, buttons: [button("Compare…", compare)] },
+  );
 }

@@ -17,12 +17,18 @@ function zoom(target) {
 function highlighted(text) {
   const terms = searchTerms().map((term) => term.source);
   if (!terms.length) return [text];
-  return text.split(new RegExp(`(${terms.join("|")})`, "i")).map((part, i) => (i % 2 ? element("mark", {}, part) : part));
+  return text
+    .split(new RegExp(`(${terms.join("|")})`, "i"))
+    .map((part, i) => (i % 2 ? element("mark", {}, part) : part));
 }
 
 function parentView(figure) {
   const parent = page.parents[figure.parent];
-  const frame = element("div", { className: "parent", onclick: () => zoom(parent) }, element("img", { src: parent.picture, alt: "" }));
+  const frame = element(
+    "div",
+    { className: "parent", onclick: () => zoom(parent) },
+    element("img", { src: parent.picture, alt: "" }),
+  );
   if (figure.box) {
     const [left, top, right, bottom] = figure.box.map((share) => share * 100);
     frame.appendChild(element("div")).style.inset = `${top}% ${100 - right}% ${100 - bottom}% ${left}%`;
@@ -30,13 +36,22 @@ function parentView(figure) {
   return frame;
 }
 
+let detailed;
 function paintDetails(figure) {
+  if (figure !== detailed) $("details").scrollTop = 0;
+  detailed = figure;
   if (!figure) {
-    $("details").replaceChildren(element("p", { className: "faint" }, "Click a figure to see it larger, with its caption."));
+    $("details").replaceChildren(
+      element("p", { className: "faint" }, "Click a figure to see it larger, with its caption."),
+    );
     return;
   }
-  const DOUBTS = { unfamiliar: " It is unlike the figures that the model was trained on.", disputed: " Enter keeps the label." };
-  const guess = `The model says ${classes.titleOf(figure.guess)}${figure.confidence === null ? "" : ` (${percent(figure.confidence)})`}`;
+  const DOUBTS = {
+    unfamiliar: " It is unlike the figures that the model was trained on.",
+    disputed: " Enter keeps the label.",
+  };
+  const sureness = figure.confidence === null ? "" : ` (${percent(figure.confidence)})`;
+  const guess = `The model says ${classes.titleOf(figure.guess)}${sureness}`;
   const part = (title, body) => (body ? [element("h2", {}, title), body] : []);
   $("details").replaceChildren(
     figure.picture ? sharpImage(figure, { onclick: () => zoom(figure) }) : "",

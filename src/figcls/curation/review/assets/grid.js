@@ -14,12 +14,22 @@ function chipOf(figure) {
 }
 
 const grid = (() => {
-  const CARD = 150, CHIP = 20, HEADING = 46, GAP = 10, MARGIN = 14, BEYOND = 300; // pixels
+  const CARD = 150,
+    CHIP = 20,
+    HEADING = 46,
+    GAP = 10,
+    MARGIN = 14,
+    BEYOND = 300; // pixels
   const box = $("grid");
   const drawn = new Map(); // figure or section -> its element
   const selection = new Set();
-  let sections = [], order = [], lines = [], places = new Map(), width = CARD;
-  let current = null, anchor = null;
+  let sections = [],
+    order = [],
+    lines = [],
+    places = new Map(),
+    width = CARD;
+  let current = null,
+    anchor = null;
 
   function layOut() {
     const room = box.clientWidth - 2 * MARGIN + GAP;
@@ -53,7 +63,11 @@ const grid = (() => {
     const text = bulk.length < section.figures.length ? `Select the ${number(bulk.length)} not labelled` : "Select all";
     heading.replaceChildren(
       element("h2", { className: "clip" }, section.title),
-      element("span", { className: "clip" }, [number(section.figures.length), section.note].filter(Boolean).join(" · ")),
+      element(
+        "span",
+        { className: "clip" },
+        [number(section.figures.length), section.note].filter(Boolean).join(" · "),
+      ),
     );
     if (!section.ranked) heading.append(button(text, () => select(bulk)));
     if (section.examples && similar.available) heading.append(button("Find more", () => findMore(section.figures)));
@@ -82,13 +96,15 @@ const grid = (() => {
     card.classList.toggle("labelled", isDone(figure));
     for (const old of card.querySelectorAll(".chip, .flag")) old.remove();
     card.append(chipOf(figure));
-    if (doubt) card.append(element("span", { className: "flag clip" }, doubt === "disputed" ? `model: ${figure.guess}` : doubt));
+    if (doubt)
+      card.append(element("span", { className: "flag clip" }, doubt === "disputed" ? `model: ${figure.guess}` : doubt));
     return card;
   }
 
   /** Bring the elements in line with the window. Scrolling only adds and removes; `paint` also refreshes the rest. */
   function draw(refresh) {
-    const from = box.scrollTop - BEYOND - CARD, to = box.scrollTop + box.clientHeight + BEYOND;
+    const from = box.scrollTop - BEYOND - CARD,
+      to = box.scrollTop + box.clientHeight + BEYOND;
     const gone = new Set(drawn.keys());
     const place = (item, painter, style) => {
       if (gone.delete(item) && !refresh) return;
@@ -100,7 +116,8 @@ const grid = (() => {
     for (const { top, section, figures: row } of lines.filter((line) => line.top >= from && line.top <= to)) {
       if (section) place(section, paintHeading, { top, height: HEADING - 4 });
       row.forEach((figure, column) =>
-        place(figure, paintCard, { top, left: MARGIN + column * (width + GAP), width, height: CARD + CHIP }));
+        place(figure, paintCard, { top, left: MARGIN + column * (width + GAP), width, height: CARD + CHIP }),
+      );
     }
     for (const item of gone) {
       drawn.get(item).remove();
@@ -164,7 +181,7 @@ const grid = (() => {
     else select([figure]);
   }
 
-  /** After one figure is labelled the next is selected. After several, nothing is, lest a second key label a stranger. */
+  /** After one figure is labelled the next is selected. After several, none is, so a stray key does no harm. */
   function advance() {
     const last = order.findLast((figure) => selection.has(figure));
     const next = selection.size === 1 && order[order.indexOf(last) + 1];
@@ -176,13 +193,16 @@ const grid = (() => {
   new ResizeObserver(layOut).observe(box);
 
   return {
-    show, paint, select, move, advance,
+    show,
+    paint,
+    select,
+    move,
+    advance,
     selected: () => [...selection],
     current: () => current,
     after: (figure) => order[order.indexOf(figure) + 1],
     scrollTo: (figure) => (box.scrollTop = lines[places.get(figure).line].top - HEADING),
     listed: () => order.length,
-    toggleCurrent: () => current && toggle(current),
     selectAll: () => select(order),
     selectSection() {
       const section = sections.find((candidate) => candidate.figures.includes(current ?? order[0]));

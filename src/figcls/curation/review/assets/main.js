@@ -2,39 +2,38 @@
 "use strict";
 
 const BUTTONS = {
-  "confirm": confirmShown,
-  "other": () => label(classes.other()),
+  confirm: confirmShown,
+  other: () => label(classes.other()),
   "new-class": askClassName,
-  "clear": clearLabels,
-  "more": () => findMore(examples()),
-  "undo": () => step("undo"),
-  "redo": () => step("redo"),
-  "save": save,
+  clear: clearLabels,
+  more: () => findMore(examples()),
+  undo: () => step("undo"),
+  redo: () => step("redo"),
+  save: save,
   "show-help": () => $("help").showModal(),
   "by-class": () => changeView({ byLook: false }),
   "by-look": () => changeView({ byLook: true }),
   "cancel-naming": () => $("naming").close(),
-  "zoom": () => $("zoom").close(),
+  zoom: () => $("zoom").close(),
 };
 
 const KEYS = {
-  "enter": confirmShown,
-  "o": BUTTONS.other,
-  "n": askClassName,
-  "delete": clearLabels,
-  "backspace": clearLabels,
-  "m": BUTTONS.more,
-  "u": BUTTONS.undo,
-  "x": grid.toggleCurrent,
-  "g": grid.selectSection,
+  enter: confirmShown,
+  o: BUTTONS.other,
+  n: askClassName,
+  delete: clearLabels,
+  backspace: clearLabels,
+  m: BUTTONS.more,
+  u: BUTTONS.undo,
+  g: grid.selectSection,
   "?": BUTTONS["show-help"],
   "/": () => $("search").select(),
   " ": () => ($("zoom").open ? $("zoom").close() : zoom(grid.current())),
-  "escape": () => ($("zoom").open ? $("zoom").close() : grid.selected().length ? grid.select([]) : showEverything()),
-  "arrowleft": (event) => grid.move(-1, 0, event.shiftKey),
-  "arrowright": (event) => grid.move(1, 0, event.shiftKey),
-  "arrowup": (event) => grid.move(0, -1, event.shiftKey),
-  "arrowdown": (event) => grid.move(0, 1, event.shiftKey),
+  escape: () => ($("zoom").open ? $("zoom").close() : grid.selected().length ? grid.select([]) : showEverything()),
+  arrowleft: (event) => grid.move(-1, 0, event.shiftKey),
+  arrowright: (event) => grid.move(1, 0, event.shiftKey),
+  arrowup: (event) => grid.move(0, -1, event.shiftKey),
+  arrowdown: (event) => grid.move(0, 1, event.shiftKey),
   "ctrl+a": grid.selectAll,
   "ctrl+s": save,
   "ctrl+y": BUTTONS.redo,
@@ -45,7 +44,7 @@ function leaveSearch() {
   $("grid").focus();
   grid.move(1, 0);
 }
-const SEARCH_KEYS = { "enter": leaveSearch, "arrowdown": leaveSearch, "escape": () => $("grid").focus(), "ctrl+s": save };
+const SEARCH_KEYS = { enter: leaveSearch, arrowdown: leaveSearch, escape: () => $("grid").focus(), "ctrl+s": save };
 
 function commandFor(event) {
   const key = `${event.ctrlKey || event.metaKey ? "ctrl+" : ""}${event.key.toLowerCase()}`;
@@ -78,7 +77,9 @@ window.addEventListener("storage", (event) => {
   if (work.follow()) return refresh();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   $("question").onclose = () => location.reload();
-  ask("This page has been replaced", element("p", {}, "A newer one is open in another tab, with your work."), { Reload: null });
+  ask("This page has been replaced", element("p", {}, "A newer one is open in another tab, with your work."), {
+    Reload: null,
+  });
 });
 
 {

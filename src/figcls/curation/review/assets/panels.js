@@ -7,50 +7,70 @@ function filterButton(title, amount, pressed, change) {
 }
 
 function paintFilters() {
-  $("filters").replaceChildren(...Object.entries(FILTERS).flatMap(([filter, { title, test, optional }]) => {
-    const amount = figures.filter(test).length;
-    const pressed = view.filter === filter && view.className === null && !view.picks;
-    return amount || !optional || pressed ? filterButton(title, number(amount), pressed, { filter, className: null }) : [];
-  }));
+  $("filters").replaceChildren(
+    ...Object.entries(FILTERS).flatMap(([filter, { title, test, optional }]) => {
+      const amount = figures.filter(test).length;
+      const pressed = view.filter === filter && view.className === null && !view.picks;
+      return amount || !optional || pressed
+        ? filterButton(title, number(amount), pressed, { filter, className: null })
+        : [];
+    }),
+  );
   $("by-class").ariaPressed = !view.byLook;
   $("by-look").ariaPressed = view.byLook;
 
   const members = groupBy(figures, classOf);
   const guesses = figures.some(guessOf);
   $("count-legend").textContent = guesses ? "labelled + guessed" : "";
-  $("class-filters").replaceChildren(...classes.all().map((name) => {
-    const all = members.get(name) ?? [];
-    const done = all.filter(labelOf).length;
-    const amount = guesses ? `${number(done)} + ${number(all.length - done)}` : number(done);
-    const pressed = view.className === name;
-    return filterButton(classes.titleOf(name), amount, pressed, { filter: "all", className: pressed ? null : name });
-  }));
+  $("class-filters").replaceChildren(
+    ...classes.all().map((name) => {
+      const all = members.get(name) ?? [];
+      const done = all.filter(labelOf).length;
+      const amount = guesses ? `${number(done)} + ${number(all.length - done)}` : number(done);
+      const pressed = view.className === name;
+      return filterButton(classes.titleOf(name), amount, pressed, { filter: "all", className: pressed ? null : name });
+    }),
+  );
   if (!classes.all().length) $("class-filters").append(element("p", {}, "None yet"));
 }
 
 function hint() {
   const back = button("Show all figures", showEverything);
   if (!grid.listed()) return ["No figure matches.", back];
-  if (view.picks) return ["Shift+click the last figure that fits, untick any that don't, then choose a class below.", back];
+  if (view.picks)
+    return ["Shift+click the last figure that fits, untick any that don't, then choose a class below.", back];
   if (page.sample) return ["Label every figure, in this order. Enter confirms an earlier label."];
   if (view.filter === "test" && figures.some((figure) => figure.test && figure.guess)) {
     const flip = () => changeView({ testGuesses: !view.testGuesses });
-    return ["Test labels that follow the model's guesses make it look better than it is.",
-      button(view.testGuesses ? "Hide the guesses" : "Show the guesses anyway", flip)];
+    return [
+      "Test labels that follow the model's guesses make it look better than it is.",
+      button(view.testGuesses ? "Hide the guesses" : "Show the guesses anyway", flip),
+    ];
   }
   if (searchTerms().length) {
-    return [`${count(grid.listed(), "figure")} found.${similar.available ? " Tick good examples, then ask for more like these." : ""}`, back];
+    const next = similar.available ? " Tick good examples, then ask for more like these." : "";
+    return [`${count(grid.listed(), "figure")} found.${next}`, back];
   }
   if (figures.some(guessOf)) return ["Select figures. Enter confirms the dashed guess; a class key below corrects it."];
-  return ["Select a cluster or a few figures, then choose a class below. Or search the captions and ask for more like your picks."];
+  if (!similar.available) return ["Select figures, then choose a class below."];
+  return ["Select a cluster or a few figures, then a class below. Or search, and ask for more like your picks."];
 }
 
 function paintActions() {
   const selected = grid.selected();
   $("selected").textContent = `${number(selected.length)} selected`;
-  $("class-buttons").replaceChildren(...classes.keyed().map(([name, key]) => element("button",
-    { className: "clip", title: classes.titleOf(name), onclick: () => label(name) },
-    key && element("kbd", {}, key.toUpperCase()), name)));
+  $("class-buttons").replaceChildren(
+    ...classes
+      .keyed()
+      .map(([name, key]) =>
+        element(
+          "button",
+          { className: "clip", title: classes.titleOf(name), onclick: () => label(name) },
+          key && element("kbd", {}, key.toUpperCase()),
+          name,
+        ),
+      ),
+  );
   for (const control of document.querySelectorAll("footer button")) control.disabled = !selected.length;
   $("new-class").disabled = false;
   $("more").disabled = !examples().length;

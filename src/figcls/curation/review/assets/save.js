@@ -23,7 +23,7 @@ async function download() {
   const [labelAt, splitAt] = [columns.indexOf(label), columns.indexOf("split")];
   rows.forEach((cells, row) => {
     cells[labelAt] = answers[row].label;
-    if (splitAt >= 0) cells[splitAt] = answers[row].test ? "test" : cells[splitAt] ?? "";
+    if (splitAt >= 0) cells[splitAt] = answers[row].test ? "test" : (cells[splitAt] ?? "");
   });
   const lines = [columns, ...rows].map((cells) => `${cells.map(csvCell).join(",")}\r\n`);
   // Excel needs a byte order mark to read UTF-8, and other programs trip on it, so ASCII goes without.

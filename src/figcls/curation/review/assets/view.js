@@ -27,7 +27,7 @@ const FILTERS = {
   test: { title: "Test split", test: (figure) => figure.test && !page.sample, optional: true },
 };
 
-/** A pattern for each word of the search, or phrase in quotes. A short word must begin a word: "CT" is not in "section". */
+/** A pattern for each word or quoted phrase. A short word must begin a word, so "CT" is not found in "section". */
 function searchTerms() {
   return (plain(view.query).match(/["“][^"”]+["”]|[^\s"“”]+/g) ?? []).map((typed) => {
     const term = typed.replace(/["“”]/g, "");
@@ -47,27 +47,45 @@ function searched() {
 }
 
 function clusterSections(listed) {
-  const clusters = groupBy([...listed].sort((a, b) => a.cluster - b.cluster || a.place - b.place), (f) => f.cluster);
-  return [...clusters].map(([cluster, members]) => ({ title: `Cluster ${cluster + 1}`, note: "alike in look", figures: members }));
+  const clusters = groupBy(
+    [...listed].sort((a, b) => a.cluster - b.cluster || a.place - b.place),
+    (f) => f.cluster,
+  );
+  return [...clusters].map(([cluster, members]) => ({
+    title: `Cluster ${cluster + 1}`,
+    note: "alike in look",
+    figures: members,
+  }));
 }
 
 function classSections(listed, note, extras) {
   const members = groupBy(listed, classOf);
-  return classes.all().filter((name) => members.has(name))
+  return classes
+    .all()
+    .filter((name) => members.has(name))
     .map((name) => ({ title: classes.titleOf(name), note, figures: members.get(name), ...extras }));
 }
 
 function sectionsByClass(listed) {
-  const urgency = (figure) => ({ disputed: -2, unfamiliar: -1 })[doubtOf(figure)] ?? figure.confidence ?? 1;
-  const kindOf = (f) => (doubtOf(f) ? "doubt" : labelOf(f) ? "labelled" : guessOf(f) ? "guessed" : "unknown");
-  const kinds = groupBy([...listed].sort((a, b) => urgency(a) - urgency(b)), kindOf);
+  const urgency = (figure) => (doubtOf(figure) === "unfamiliar" ? -1 : (figure.confidence ?? 1));
+  const kindOf = (figure) => {
+    if (labelOf(figure)) return doubtOf(figure) ? "disputed" : "labelled";
+    return doubtOf(figure) ? "doubt" : guessOf(figure) ? "guessed" : "unknown";
+  };
+  const kinds = groupBy(
+    [...listed].sort((a, b) => urgency(a) - urgency(b)),
+    kindOf,
+  );
   const of = (kind) => kinds.get(kind) ?? [];
+  const together = (kind) => classSections(of(kind)).flatMap((section) => section.figures);
   // The few results of a search would be scattered over many clusters.
-  const unknown = similar.available && !searchTerms().length
-    ? clusterSections(of("unknown"))
-    : [{ title: "Not labelled", figures: of("unknown") }];
+  const unknown =
+    similar.available && !searchTerms().length
+      ? clusterSections(of("unknown"))
+      : [{ title: "Not labelled", figures: of("unknown") }];
   return [
-    { title: "Check these first", doubt: true, figures: classSections(of("doubt")).flatMap((section) => section.figures) },
+    { title: "Check these first", note: "doubtful or unfamiliar", doubt: true, figures: together("doubt") },
+    { title: "The model disagrees", note: "Enter keeps your label", doubt: true, figures: together("disputed") },
     ...classSections(of("guessed"), "guessed, least sure first"),
     ...unknown,
     ...classSections(of("labelled"), "labelled", { examples: true }),
@@ -75,8 +93,9 @@ function sectionsByClass(listed) {
 }
 
 function currentSections() {
-  const listed = searched().filter((figure) =>
-    FILTERS[view.filter].test(figure) && (view.className === null || classOf(figure) === view.className));
+  const listed = searched().filter(
+    (figure) => FILTERS[view.filter].test(figure) && (view.className === null || classOf(figure) === view.className),
+  );
   if (page.sample) return [{ title: "Random sample", figures: listed }];
   if (view.picks) {
     const picked = new Set(view.picks);

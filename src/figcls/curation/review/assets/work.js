@@ -31,8 +31,11 @@ const work = (() => {
       kept = true;
     } catch {
       kept = false;
-      notice("storage", "This browser's storage is off or full, so a reload would lose your work. Save before you leave.",
-        { warning: true });
+      notice(
+        "storage",
+        "This browser's storage is off or full, so a reload would lose your work. Save before you leave.",
+        { warning: true },
+      );
     }
   }
 
@@ -43,6 +46,10 @@ const work = (() => {
 
   const answerOf = (row) => editOf(row)?.answer ?? inFile(row);
   const inForce = () => Object.values(stored.edits).filter((edit) => edit.version === page.version);
+  const labelsGiven = () =>
+    inForce()
+      .map((edit) => edit.answer.label)
+      .filter(Boolean);
 
   function put(row, answer) {
     const key = page.keys[row];
@@ -71,6 +78,10 @@ const work = (() => {
         held.push({ row, answer: { label: edit.answer.label, test: edit.answer.test || testRows.has(row) } });
       }
     }
+    // A class keeps its place, and so its key, from round to round. One that no figure has is forgotten.
+    const used = new Set([...page.classes, ...labelsGiven()]);
+    if (stored.version !== page.version) stored.classes = stored.classes.filter((name) => used.has(name));
+    stored.classes = [...new Set([...stored.classes, ...used])];
     write();
     return { carried, held };
   }
@@ -102,7 +113,7 @@ const work = (() => {
     answered: (row) => Boolean(editOf(row)?.answer.label),
     unsaved: () => inForce().filter((edit) => !same(edit.answer, edit.filed)).length,
     atRisk: () => !kept && work.unsaved() > 0,
-    ownClasses: () => [...stored.classes, ...inForce().map((edit) => edit.answer.label).filter(Boolean)],
+    classes: () => [...new Set([...stored.classes, ...labelsGiven()])],
     addClass(name) {
       stored.classes.push(name);
       write();
