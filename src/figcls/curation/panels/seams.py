@@ -8,13 +8,13 @@ from scipy import ndimage
 from figcls.curation.panels.shapes import Box, is_toned, turned
 
 
-def cut_at_seam(grey: np.ndarray, smallest: int, in_compound: bool) -> list[Box]:
-    """The two parts at the strongest seam of `grey` (H, W), or none."""
+def cut_at_seam(grey: np.ndarray, smallest: int, weakest: float) -> list[Box]:
+    """The two parts at the strongest seam of `grey` (H, W), or none if it is below `weakest`."""
     cuts = []
     for axis, plane in enumerate((grey, grey.T)):
         top, bottom = _extent(plane)
         if bottom - top >= smallest:
-            cuts += [(strength, axis, x) for strength, x in _seams(plane[top:bottom], smallest, in_compound)]
+            cuts += [(strength, axis, x) for strength, x in _seams(plane[top:bottom], smallest, weakest)]
     if not cuts:
         return []
     _, axis, x = max(cuts)
@@ -32,7 +32,7 @@ def _extent(plane: np.ndarray) -> tuple[int, int]:
     return (int(varied[0]), int(varied[-1]) + 1) if len(varied) > len(plane) / 8 else (0, len(plane))
 
 
-def _seams(plane: np.ndarray, smallest: int, in_compound: bool) -> Iterator[tuple[float, int]]:
+def _seams(plane: np.ndarray, smallest: int, weakest: float) -> Iterator[tuple[float, int]]:
     """The strength (about the share of rows that show it) and the column of each vertical seam."""
     height, width = plane.shape
     margin = max(2 * smallest, min(height, width) // 4)
@@ -46,7 +46,7 @@ def _seams(plane: np.ndarray, smallest: int, in_compound: bool) -> Iterator[tupl
     plain = usual <= 0.6
     strength = sharp.mean(0) / np.maximum(1 - plain.mean(0), 0.6)
     for x in (margin + np.argsort(-strength[margin:-margin], kind="stable")[:4]).tolist():
-        if strength[x] < (0.45 if in_compound else 0.55):
+        if strength[x] < weakest:
             return
         fifths = sorted(part.mean() for part in np.array_split(sharp[:, x] | plain[:, x], 5))
         runs_right_across = fifths[0 if strength[x] < 0.7 else 1] > 0.15

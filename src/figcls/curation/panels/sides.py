@@ -56,8 +56,12 @@ def line_art_parts(a: Side, b: Side, gap: int, ink: np.ndarray, smallest: int, i
     depth = min(a.depth, b.depth)
     if a.letter and b.letter:
         low, high = sorted((size(a.letter)[1], size(b.letter)[1]))
-        apart = a.shapes or b.shapes or gap >= high
-        if apart and high < 1.5 * low and depth > max(1.5 * smallest, 0.3 * a.body, 0.3 * b.body):
+        # In plain writing, a stray digit can pass for a letter.
+        if (
+            (a.shapes or b.shapes or gap >= high)
+            and high < 1.5 * low
+            and depth > max(1.5 * smallest, 0.3 * a.body, 0.3 * b.body)
+        ):
             return True
     if _rows_of_a_blot(a, b) or _joined_by_arrow(a, b, ink, smallest):
         return False
@@ -69,8 +73,8 @@ def line_art_parts(a: Side, b: Side, gap: int, ink: np.ndarray, smallest: int, i
     for one, other in ((a, b), (b, a)):
         # Labels and legends are shallow beside what they describe.
         if one.pictured and gap:
-            apart = (in_compound and not under_one_letter) or other.shapes or gap > 0.05 * one.body
-            needed = 0.25 if other.drawn else 0.45 if apart else 0.7
+            separate = (in_compound and not under_one_letter) or other.shapes or gap > 0.05 * one.body
+            needed = 0.25 if other.drawn else 0.45 if separate else 0.7
         elif one.charted and not under_one_letter and (b.letter or gap >= 0.02 * one.body):
             needed = 0.45 if other.drawn or b.letter else 0.8
         else:
@@ -92,10 +96,8 @@ def _rows_of_a_blot(a: Side, b: Side) -> bool:
     """Wide strips, one close above the other."""
     if a.axis == 0 or not a.shapes or not b.shapes:
         return False
-    upper, lower = (
-        max((s.box for s in a.shapes), key=lambda box: box[3]),
-        min((s.box for s in b.shapes), key=lambda box: box[1]),
-    )
+    upper = max((shape.box for shape in a.shapes), key=lambda box: box[3])
+    lower = min((shape.box for shape in b.shapes), key=lambda box: box[1])
     aligned = abs(upper[0] - lower[0]) + abs(upper[2] - lower[2]) < 0.1 * size(upper)[0]
     wide = all(size(box)[0] > 2.5 * size(box)[1] for box in (upper, lower))
     return aligned and wide and lower[1] - upper[3] < 0.06 * size(upper)[0]
