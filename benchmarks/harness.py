@@ -5,6 +5,8 @@ import os
 import platform
 import re
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -51,3 +53,10 @@ def record(job: str, **figures: float | str) -> None:
     results = json.loads(path.read_text()) if path.exists() else {}
     RESULTS.mkdir(exist_ok=True)
     path.write_text(json.dumps(results | {job: figures}, indent=1, sort_keys=True, ensure_ascii=False) + "\n")
+
+
+def figcls(*arguments: object, cache: Path | None = None) -> float:
+    """Run the `figcls` command as a user does, and give the seconds that the whole process took."""
+    environment = os.environ | ({"FIGCLS_CACHE": str(cache)} if cache else {})
+    command = [sys.executable, "-m", "figcls", *map(str, arguments)]
+    return seconds(lambda: subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL), 1, False)

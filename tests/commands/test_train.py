@@ -89,6 +89,12 @@ def test_bad_files_odd_labels_and_lonely_classes(pinv, tmp_path, capsys):
     assert "broken.png" in said and "identical" in said and "No training figure has the label new" in said
 
 
+def test_validation_figures_are_drawn_from_a_given_training_split(pinv, tmp_path):
+    colour_folders(tmp_path / "data/train", {"a": 10, "b": 10})
+    metrics = train(tmp_path / "run", *pinv, f"data.path={tmp_path / 'data'}", "data.val_share=0.3")
+    assert "test" not in metrics and metrics["val"]["n"] + metrics["out_of_fold"]["n"] == 20
+
+
 def test_a_picture_saved_twice_stays_on_one_side(pinv, tmp_path):
     data = colour_folders(tmp_path / "data", {"a": 20, "b": 20})
     for path in list(data.glob("*/*.png")):

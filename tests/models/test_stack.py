@@ -1,3 +1,4 @@
+import pytest
 import torch
 import torch.nn.functional as F
 from support import clusters
@@ -67,6 +68,14 @@ def test_text_alone_gives_the_commonest_class_to_a_figure_without_any():
     stack = fit(recipe.without(SPEC, ["image", "noise"]), blocks, y, groups)
     probabilities = stack(take(problem(lambda y: y < 0)[0], TEST[:1])).exp()
     torch.testing.assert_close(probabilities[0], y[TRAIN].bincount() / 300, atol=0.01, rtol=0)
+
+
+@pytest.mark.parametrize("strays", [0, 1])
+def test_classes_that_each_come_from_one_article_are_still_learned(strays):
+    X, y, _ = clusters(spread=0.7)
+    groups = torch.where(torch.arange(90) % 30 < 3 * strays, (y + 1) % 3, y)[:30]
+    stack = fitted(recipe.without(SPEC, ["text", "noise"]), CLASSES, {"image": X[:30]}, y[:30], groups)
+    assert (stack({"image": X[30:]}).argmax(1) == y[30:]).float().mean() > 0.95
 
 
 def test_novelty_flags_strangers_and_its_limit_ignores_a_groups_own_copies():

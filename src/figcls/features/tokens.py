@@ -3,7 +3,6 @@
 import re
 from typing import Any, Literal
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -20,8 +19,8 @@ ROWS, COLUMNS = 4, 4
 class Tokens(Backbone):
     """uint8 (B, 3, H, W) -> three parts, from the last five blocks of a transformer or two stages of any other network:
 
-    - `tokens`: the mean over positions of every other layer, and the class tokens of the last four;
-    - `summary`: the end of `tokens`, which is the last layer's class token or else its mean;
+    - `tokens`: the class tokens of the last four layers or, in a network without any, their means over positions;
+    - `summary`: the last of those;
     - `layout`: the first of those layers' means over a 4×4 grid, with each cell added to its mirror image.
     """
 
@@ -44,8 +43,7 @@ class Tokens(Backbone):
         layers = list(self.network.feature_info)
         widths = [layer["num_chs"] for layer in layers[-5 if len(layers) > 6 else -2 :]]
         self.depth, self.has_class_token = len(widths), getattr(self.network, "cls_token", None) is not None
-        self.averaged = list(range(0, self.depth, 2)) if self.depth > 2 else [0, 1]
-        end = sum(widths[layer] for layer in self.averaged) + sum(widths[-4:]) * self.has_class_token
+        end = sum(widths[-4:])
         self._parts = {
             "tokens": slice(0, end),
             "summary": slice(end - widths[-1], end),
@@ -59,8 +57,8 @@ class Tokens(Backbone):
     def activations(self, inputs: Tensor) -> tuple[Tensor, ...]:
         options: dict[str, Any] = {"return_prefix_tokens": True} if self.has_class_token else {}
         layers = self.fast().forward_intermediates(inputs, self.depth, norm=True, intermediates_only=True, **options)
-        maps = [layer[0] if self.has_class_token else layer for layer in layers]  # each (B, channels, h, w)
-        class_tokens = [layer[1][:, 0] for layer in layers[-4:] if self.has_class_token]
-        grid = F.adaptive_avg_pool2d(maps[0].float(), (ROWS, COLUMNS))
+        first = layers[0][0] if self.has_class_token else layers[0]  # (B, channels, h, w)
+        tokens = [layer[1][:, 0] if self.has_class_token else layer.mean((2, 3)) for layer in layers[-4:]]
+        grid = F.adaptive_avg_pool2d(first.float(), (ROWS, COLUMNS))
         layout = (grid + grid.flip(3))[..., : COLUMNS // 2].flatten(1)
-        return *(maps[layer].mean((2, 3), dtype=torch.float32) for layer in self.averaged), *class_tokens, layout
+        return *tokens, layout

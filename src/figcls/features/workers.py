@@ -1,10 +1,8 @@
 """Decode figures and run extractors on them, a batch to a thread."""
 
 import hashlib
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,10 +16,10 @@ from torch import Tensor
 from figcls.data.views import View, open_views
 from figcls.errors import ImageError
 from figcls.features.base import Extractor
+from figcls.features.threads import side_by_side
 
 BATCH = {"cpu": 4, "cuda": 128}
 """On a CPU, a small batch keeps a network's activations in the processor's cache."""
-MOST_THREADS = 16
 LARGEST_FILE = 2**30  # bytes
 
 
@@ -52,13 +50,10 @@ def compute(
 ) -> Iterator[Result]:
     """One result a batch, in order. Each image is decoded once for all extractors.
 
-    Whole batches run side by side, which hides decoding and scales better than splitting every operation over the
-    cores. A GPU takes one batch at a time while the other threads decode.
+    Whole batches run side by side, which hides decoding. A GPU takes one batch at a time while the others decode.
     """
     native = any(view.size is None for _, view in extractors.values())
     size = 1 if native else BATCH[device.type]
-    cores = torch.get_num_threads()
-    threads = max(1, min(cores, MOST_THREADS, math.ceil(len(jobs) / size)))
     turn = Lock() if device.type == "cuda" else nullcontext()
 
     def run(start: int) -> Result:
@@ -80,12 +75,7 @@ def compute(
             result.rows[name] = dict(zip(images, rows, strict=True))
         return result
 
-    pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(cores // threads,))
-    try:
-        yield from pool.map(run, range(0, len(jobs), size))
-    finally:
-        pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(cores)
+    return side_by_side(run, range(0, len(jobs), size))
 
 
 def read_file(path: Path) -> bytes:

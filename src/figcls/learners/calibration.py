@@ -12,6 +12,15 @@ from torch import Tensor
 from figcls.learners.base import Learner
 from figcls.registry import register
 
+SHARPNESS = -1.5, 6.0
+"""The range of the log spread of calibrated logits. The floor keeps answers ranked even when all are doubtful."""
+
+
+def has_peers(y: Tensor, groups: Tensor) -> Tensor:
+    """(n,) whether a row's class also occurs in another group. If not, its out-of-fold score says nothing."""
+    classes_of_pairs = torch.stack([y, groups]).unique(dim=1)[0]
+    return torch.isin(y, (classes_of_pairs[classes_of_pairs >= 0].bincount() > 1).nonzero()[:, 0])
+
 
 def minimise(loss: Callable[[Tensor], Tensor], start: Tensor) -> Tensor:
     """The parameters at which a smooth loss is least."""
@@ -44,9 +53,15 @@ class Temperature(Learner):
 
     def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:
         scores = X.double().where(X.isfinite(), X.nan_to_num(neginf=torch.inf).amin(1, keepdim=True))
-        spread = scores.std().nan_to_num().clamp(min=1e-9)
-        best = minimise(lambda log: smoothed_log_loss(scores * (log.clamp(-6, 6).exp() / spread), y), spread * 0)
-        self.scale = (best.clamp(-6, 6).exp() / spread).float()
+        spread = scores.std().nan_to_num().clamp(min=1e-3)
+        rows = slice(None) if groups is None else has_peers(y, groups)
+        scores, y = scores[rows], y[rows]
+
+        def scale(log: Tensor) -> Tensor:
+            return log.clamp(*SHARPNESS).exp() / spread
+
+        best = minimise(lambda log: smoothed_log_loss(scores * scale(log), y), 0 * spread) if len(y) else 0 * spread
+        self.scale = scale(best).float()
 
     def forward(self, X: Tensor) -> Tensor:
         return (X * self.scale).softmax(1)

@@ -10,8 +10,11 @@ from figcls.errors import FigclsError
 from figcls.learners.base import Learner
 from figcls.registry import register
 
-RIDGES = torch.logspace(-3, 2, 11, dtype=torch.float64).tolist()
-"""The candidates, as multiples of the rows' mean squared distance from their centre."""
+RIDGES = torch.logspace(-3, 0.5, 8, dtype=torch.float64).tolist()
+"""The candidates, as multiples of the rows' mean squared distance from their centre.
+
+Larger ones would win only where leaving a group out loses a whole class, and would answer one class for everything.
+"""
 PIECE = 4096  # rows at a time, to bound memory
 
 

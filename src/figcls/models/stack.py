@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from figcls.features.extraction import Blocks, take
-from figcls.learners.calibration import minimise
+from figcls.learners.calibration import has_peers, minimise
 from figcls.models.classifier import UNLABELLED, grouped_folds, out_of_fold
 from figcls.models.committee import Committee
 from figcls.models.recipe import block_names
@@ -15,6 +15,8 @@ from figcls.registry import Spec, register
 
 WEIGHT, WEIGHT_SPREAD, BIAS_SPREAD = 3.0, 3.0, 1.0
 """The Gaussian prior on the members' weights and the classes' biases, which matters when there are few figures."""
+LEAST_WEIGHT = 1.5
+"""Of the members that are always there. A few unlike groups can make every member look worse than guessing."""
 COVERED = 0.2
 """Text speaks for a class only if the class has it at least this often, relative to all figures."""
 MOST_ROWS = 20_000
@@ -50,7 +52,8 @@ class Stack(Committee):
         self.centres = scores.nan_to_num(neginf=0).sum(0) / present.sum(0).clamp(min=1)[:, None]
         evidence = self._evidence(scores, present)
         combinations = [_members_of(code, optional) for code in range(2 ** int(optional.sum()))]
-        fits = [self._fit_weights(evidence, y, used, present[:, used].all(1)) for used in combinations]
+        least, telling = LEAST_WEIGHT * (~optional | optional.all()), has_peers(y, groups)
+        fits = [self._fit_weights(evidence, y, telling, least, used, present[:, used].all(1)) for used in combinations]
         self.weights, self.biases, self.covered = (torch.stack(column) for column in zip(*fits, strict=True))
         self.held_out = self._combine(evidence, present[:, optional])
 
@@ -86,20 +89,25 @@ class Stack(Committee):
         """(n, members, classes) how far each score is from that class's usual one."""
         return (scores - self.centres).where(present[..., None] & scores.isfinite(), 0)
 
-    def _fit_weights(self, evidence: Tensor, y: Tensor, used: Tensor, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The weights, biases and covered classes for the members `used`, from the `rows` that have them all."""
+    def _fit_weights(
+        self, evidence: Tensor, y: Tensor, telling: Tensor, least: Tensor, used: Tensor, rows: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The weights, biases and covered classes for the members `used`, from the `rows` that have them all.
+
+        Only the `telling` rows have out-of-fold scores to learn from. No weight falls below its `least`.
+        """
         classes, labelled = len(self.classes), y != UNLABELLED
         sizes = y[labelled].bincount(minlength=classes)
         coverage = y[rows & labelled].bincount(minlength=classes) / sizes.clamp(min=1)
         covered = (coverage > 0) & (coverage >= COVERED * rows[labelled].float().mean())
-        chosen = (rows & labelled & covered[y]).nonzero()[:, 0]
+        chosen = (rows & telling & covered[y]).nonzero()[:, 0]
         chosen = chosen[:: 1 + len(chosen) // MOST_ROWS]
         evidence, y = evidence[chosen].double(), y[chosen]
         importance = 1 / coverage[y] / (1 / coverage[y]).mean()
         prior = (sizes.clamp(min=1) / sizes.sum()).log()
 
         def loss(parameters: Tensor) -> Tensor:
-            weights, biases = parameters[: len(used)].abs(), parameters[len(used) :]
+            weights, biases = least + parameters[: len(used)].abs(), parameters[len(used) :]
             logits = (evidence * (weights * used)[:, None]).sum(1) + biases
             misfit = F.cross_entropy(logits.where(covered, -1e4), y, reduction="none") @ importance.double()
             strain = ((weights - WEIGHT) / WEIGHT_SPREAD).square().sum() + (
@@ -108,7 +116,7 @@ class Stack(Committee):
             return (misfit + strain / 2) / (1 + len(y)) ** 0.5
 
         best = minimise(loss, torch.cat([torch.full_like(used, WEIGHT, dtype=prior.dtype), prior]).double()).float()
-        return best[: len(used)].abs() * used, best[len(used) :], covered
+        return (least + best[: len(used)].abs()) * used, best[len(used) :], covered
 
     def _combine(self, evidence: Tensor, has_text: Tensor) -> Tensor:
         code = (has_text * 2 ** torch.arange(has_text.shape[1], device=has_text.device)).sum(1)

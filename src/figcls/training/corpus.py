@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import torch
@@ -90,6 +91,11 @@ def _split(features: FeatureSet, figures: list[Figure], extracted: Extracted, co
     for row, split in zip(rows, assigned, strict=True):
         figures[row].split = split
     corpus = Corpus(figures, prints, keys, errors)
+    if data["val_share"] and not corpus.rows("val"):  # the user's split may have marked every other figure as train
+        train = corpus.rows("train")
+        labels, own_keys = [figures[row].label for row in train], [keys[row] for row in train]
+        for row in compress(train, splits.hold_out(labels, own_keys, data["val_share"], config["seed"])):
+            figures[row].split = "val"
     _describe(corpus)
     return corpus
 

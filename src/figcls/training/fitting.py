@@ -11,6 +11,7 @@ from figcls.evaluation import analysis, selection
 from figcls.evaluation.findings import Findings, Table
 from figcls.evaluation.study import Study, accuracy
 from figcls.features.extraction import Extracted, take
+from figcls.learners.calibration import has_peers
 from figcls.models.classifier import UNLABELLED
 from figcls.models.model import Model
 from figcls.models.predictions import Predictions
@@ -31,7 +32,13 @@ def fit(model: Model, corpus: Corpus, extracted: Extracted, config: dict[str, An
     if held_out is None:
         _calibrate_on_validation(model, corpus, extracted)
     else:
-        model.calibration.fit(held_out, study.y[: len(train)])
+        y, groups = study.y[: len(train)], study.groups[: len(train)]
+        model.calibration.fit(held_out, y, groups)
+        if alone := [model.classes[label] for label in y[~has_peers(y, groups)].unique().tolist()]:
+            log.warning(
+                f"{', '.join(alone)}: all training figures of the class are one group (or one figure), so out of "
+                "fold they count as wrong. The model does learn them. Label more, from other groups."
+            )
         probabilities = model.calibration(held_out).cpu()
         findings.splits["out_of_fold"] = Predictions(
             corpus.of("train"), model.classes, probabilities, [None] * len(train)

@@ -10,6 +10,7 @@ from figcls.errors import FigclsError
 from figcls.learners.svm import refuse_past_limit
 from figcls.models import recipe
 from figcls.registry import Spec, build, lookup
+from figcls.training.gradient.recipe import Recipe
 
 INPUTS = {"image": "images", "caption": "captions", "fulltext": "full texts"}
 
@@ -25,6 +26,8 @@ class Plan:
 
 def make_plan(config: dict[str, Any], figures: Sequence[Figure]) -> Plan:
     """`figures` are the labelled ones."""
+    if config["fit"]:
+        Recipe.read(config["fit"])
     features = {name: block for name, block in config["features"].items() if block}
     for name, block in features.items():
         if not isinstance(block, dict) or "extractor" not in block:

@@ -1,18 +1,14 @@
 """How the work on a batch of images is laid on a device."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 
-GPU_PIXELS = 2**21
-MOST_THREADS = 8
+from figcls.features.threads import side_by_side
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+GPU_PIXELS = 2**21
 
 
 def in_pieces(fill: Callable[[Tensor, Tensor], None], images: Tensor, result: Tensor) -> Tensor:
@@ -24,23 +20,8 @@ def in_pieces(fill: Callable[[Tensor, Tensor], None], images: Tensor, result: Te
     def run(piece: slice) -> None:
         fill(images[piece], result[piece])
 
-    list(side_by_side(run, pieces, images.device))
+    list(side_by_side(run, pieces, images.is_cpu))
     return result
-
-
-def side_by_side(function: Callable[[Item], Result], items: Sequence[Item], device: torch.device) -> Iterator[Result]:
-    """`map(function, items)`. On a CPU, an item to a thread scales better than splitting each small operation."""
-    cores = torch.get_num_threads()
-    threads = min(cores, len(items), MOST_THREADS) if device.type == "cpu" else 1
-    if threads <= 1:
-        yield from map(function, items)
-        return
-    pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(cores // threads,))
-    try:
-        yield from pool.map(function, items)
-    finally:
-        pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(cores)
 
 
 @contextmanager

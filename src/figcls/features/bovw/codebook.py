@@ -8,10 +8,10 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from figcls.console import log, progress
-from figcls.features.bovw.batches import side_by_side
 from figcls.features.bovw.search import Vocabulary, exact_words
 from figcls.features.bovw.sift import DenseSift
 from figcls.features.neighbours import as_array, gpu_index, load_faiss
+from figcls.features.threads import side_by_side
 
 IMAGES_AT_ONCE = {"cpu": 1, "cuda": 32}
 MOST_CENTRES = 1_200_000
@@ -43,7 +43,7 @@ def first_stage(
 
     centres, filled = np.empty((len(chosen) * clusters, sift.length), np.uint8), 0
     with progress("Clustering each image", len(chosen)) as advance:
-        for results in side_by_side(centres_of, groups, device):
+        for results in side_by_side(centres_of, groups, device.type == "cpu"):
             found = torch.cat(results).byte().cpu().numpy()
             centres[filled : filled + len(found)] = found
             filled += len(found)

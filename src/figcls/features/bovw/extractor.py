@@ -10,7 +10,8 @@ from figcls.features.base import Extractor
 from figcls.features.bovw.batches import in_pieces
 from figcls.features.bovw.codebook import first_stage, second_stage
 from figcls.features.bovw.search import Vocabulary
-from figcls.features.bovw.sift import DenseSift, check_images
+from figcls.features.bovw.sift import DenseSift
+from figcls.features.descriptors.base import check_images
 from figcls.registry import register
 
 

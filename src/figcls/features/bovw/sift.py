@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from figcls.errors import FigclsError
 from figcls.features.bovw.batches import in_pieces, products
 from figcls.features.bovw.filters import CELLS, SIZES, STEP, Span, anchors, cell_weights, pitch, spans
+from figcls.features.descriptors.base import check_images
 from figcls.registry import register
 
 ANGLES = 8
@@ -117,11 +118,6 @@ class DenseSift(nn.Module):
         second = torch.linalg.vector_norm(raw, dim=-1, keepdim=True) + EPSILON * first
         raw *= 512 * (contrast >= LEAST_CONTRAST)[..., None, None] / second
         return raw.floor_().clamp_(max=255)
-
-
-def check_images(images: Tensor) -> None:
-    if images.dtype != torch.uint8 or images.dim() != 4 or images.shape[1] != 3:
-        raise FigclsError(f"Dense SIFT takes uint8 images (B, 3, H, W), not {images.dtype} {tuple(images.shape)}.")
 
 
 @cache

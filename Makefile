@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+PAPER_RUNS := visual_svm,text_svm,mixed_svm,hierarchical_svm,mixed_decaf,late_fusion,googlenet_prelu,resnet_pinv,mixed_nmf,ensemble
+OUT ?= runs/paper
+BENCHMARKS ?= inference commands descriptors bovw training extract
+
+.PHONY: demo test lint notebooks paper bench
+
+demo: $(READY)  ## Train on the drawn demo set and name the report
+	$(BIN)/figcls train
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+notebooks: $(READY)  ## Run the notebooks, which are kept without their outputs
+	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter execute notebooks/*.ipynb
+
+paper: $(READY)  ## The paper's ten runs and its Figures 4 and 5: make paper DATA=folder [OUT=folder] [ARGS="seed=1"]
+	@test -n "$(DATA)" || { echo "Name the data: make paper DATA=path/to/imageclef"; exit 2; }
+	$(BIN)/figcls train --multirun protocol=paper experiment=$(PAPER_RUNS) "data.path=$(DATA)" "out=$(OUT)" $(ARGS); \
+	status=$$?; $(BIN)/python -m figcls.report.paper "$(OUT)" && exit $$status
+
+bench: $(READY)  ## Time figcls beside its peers; needs FIGCLS_TEST_DATA
+	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,155 @@
+"""`auto` beside its peers on the four real tasks, and how far it can be trusted.
+
+`python benchmarks/accuracy.py [JOB...]`, of tasks, few_labels, trust, captions and fine_tuned (the last takes hours on
+a CPU, and runs only when named). Test figures are only scored; nothing here chooses a setting.
+"""
+
+import json
+import random
+import sys
+import tempfile
+from collections import defaultdict
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from statistics import fmean
+from unittest import mock
+
+import numpy as np
+import peers
+from harness import data_folder, record
+from sklearn.metrics import f1_score
+
+import figcls
+from figcls import train
+from figcls.data.sources import read_figures
+from figcls.data.tables import read_table, write_table
+from figcls.evaluation.bootstrap import accuracy_interval, difference_interval
+from figcls.files import cache_folder
+
+TASKS = {"modalities": ("modalities", "label"), **{name: ("medpix", name) for name in ("label", "plane", "region")}}
+COLUMNS = ["id", "image", "label", "caption", "fulltext", "group", "split"]
+SCRATCH = tempfile.TemporaryDirectory()
+
+
+def figures_of(task: str, split: str) -> list:
+    folder, column = TASKS[task]
+    return [figure for figure in read_figures(data_folder() / folder, column) if figure.split == split]
+
+
+def auto(figures: list, *settings: str) -> Path:
+    """Train through the command line's own entry, in this process, and give the run folder."""
+    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    write_table(folder / "data.csv", ({name: getattr(f, name) for name in COLUMNS} for f in figures), COLUMNS)
+    arguments = ["figcls", f"data.path={folder / 'data.csv'}", f"out={folder / 'run'}", *settings]
+    with mock.patch.object(sys, "argv", arguments), mock.patch.object(sys, "exit"):
+        train.main()
+    return folder / "run"
+
+
+def predict(run: Path, figures: list):
+    return figcls.load(run).predict(*([getattr(f, name) for f in figures] for name in ("image", "caption", "fulltext")))
+
+
+@cache
+def class_tokens(folder: str) -> dict[Path, np.ndarray]:
+    paths = [figure.image for figure in read_figures(data_folder() / folder)]
+    kept = cache_folder() / "benchmarks" / f"probe-{folder}-{len(paths)}.npy"
+    if not kept.exists():
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        np.save(kept, peers.plain_loop(peers.network(peers.DINO), paths))
+    return dict(zip(paths, np.load(kept), strict=True))
+
+
+def probe(task: str, training: list, test: list) -> np.ndarray:
+    X, new = ([class_tokens(TASKS[task][0])[figure.image] for figure in figures] for figures in (training, test))
+    return peers.probe(np.stack(X), [figure.label for figure in training]).predict(np.stack(new))
+
+
+def right(answers, test: list) -> np.ndarray:
+    return np.asarray(answers) == [figure.label for figure in test]
+
+
+def scores(answers, test: list) -> dict:
+    interval = accuracy_interval(right(answers, test), [figure.group for figure in test])
+    macro_f1 = f1_score([figure.label for figure in test], list(answers), average="macro")
+    return {"accuracy": float(right(answers, test).mean()), "interval": span(interval), "macro_f1": float(macro_f1)}
+
+
+def span(interval: tuple[float, float]) -> str:
+    return "{:.3f} to {:.3f}".format(*interval)
+
+
+def without_text(figures: list) -> list:
+    return [replace(figure, caption=None, fulltext=None) for figure in figures]
+
+
+def tasks() -> None:
+    for task in TASKS:
+        training, test = figures_of(task, "train"), figures_of(task, "test")
+        run = auto(training + test)
+        ours, theirs = predict(run, test)["predicted"], probe(task, training, test)
+        gap = difference_interval(right(ours, test), right(theirs, test), [figure.group for figure in test])
+        calibration = json.loads((run / "metrics.json").read_bytes())["test"]["calibration_error"]
+        record(
+            f"accuracy, {task}, auto", **scores(ours, test), calibration_error=calibration, lead_over_probe=span(gap)
+        )
+        record(f"accuracy, {task}, probe", **scores(theirs, test))
+        if training[0].caption:
+            runs = {"trained_with_text": run, "trained_without": auto(without_text(training))}
+            given_none = {name: predict(run, without_text(test))["predicted"] for name, run in runs.items()}
+            record(
+                f"accuracy, {task}, auto given no text",
+                **{n: float(right(a, test).mean()) for n, a in given_none.items()},
+            )
+
+
+def few_labels(each: int = 10, seeds: int = 5) -> None:
+    for task in TASKS:
+        by_class, test, errors = defaultdict(list), figures_of(task, "test"), defaultdict(list)
+        for figure in figures_of(task, "train"):
+            by_class[figure.label].append(figure)
+        for draw in map(random.Random, range(seeds)):
+            few = [figure for own in by_class.values() for figure in draw.sample(own, min(each, len(own)))]
+            errors["auto_error"].append(1 - right(predict(auto(few), test)["predicted"], test).mean())
+            errors["probe_error"].append(1 - right(probe(task, few, test), test).mean())
+        record(f"accuracy, {task}, {each} figures a class", **{name: fmean(values) for name, values in errors.items()})
+
+
+def trust() -> None:
+    run = auto(figures_of("label", "train"))
+    strangers = [figure for figure in figures_of("modalities", "test") if not figure.label.startswith("DR")]
+    sets = {"non_radiology": strangers, "medpix_test": figures_of("label", "test")}
+    record("flagged unfamiliar", **{name: float(predict(run, own)["unfamiliar"].mean()) for name, own in sets.items()})
+
+    figures, found = figures_of("modalities", "train"), []
+    classes, count = sorted({figure.label for figure in figures}), round(0.05 * len(figures))
+    for draw in map(random.Random, range(3)):
+        flips = {f.id: draw.choice([c for c in classes if c != f.label]) for f in draw.sample(figures, count)}
+        run = auto([replace(figure, label=flips.get(figure.id, figure.label)) for figure in figures])
+        found.append(fmean(row["id"] in flips for row in read_table(run / "suspects.csv")[:count]))
+    record("flipped labels in the top 5 % of suspects", mean=fmean(found), least=min(found))
+
+
+def captions() -> None:
+    figures = read_figures(data_folder() / "imageclef2016" / "captions.csv")
+    runs = [auto(figures, "data.test_share=0", "analysis.k_fold=true", f"seed={seed}") for seed in range(3)]
+    folds = [
+        json.loads((run / "metrics.json").read_bytes())["analyses"]["k_fold"]["rows"][0]["accuracy"] for run in runs
+    ]
+    record(
+        "accuracy, ImageCLEF captions, auto, five grouped folds", mean=fmean(folds), least=min(folds), most=max(folds)
+    )
+
+
+def fine_tuned() -> None:
+    for task in TASKS:
+        training, test = figures_of(task, "train"), figures_of(task, "test")
+        answers = peers.fine_tuned([f.image for f in training], [f.label for f in training], [f.image for f in test])
+        record(f"accuracy, {task}, fine-tuned ResNet-50", **scores(answers, test))
+
+
+if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (tasks, few_labels, trust, captions, fine_tuned)}
+    for name in sys.argv[1:] or list(jobs)[:-1]:
+        jobs[name]()
