@@ -1,5 +1,5 @@
 # Any pretrained timm network, on about a thousand figures. docs/networks.md explains each setting.
-epochs: 10
+epochs: 6
 batch_size: 16
 optimiser: adamw
 rate: auto  # 0.001 for networks with batch norm (ResNets), 0.00003 for others (ViTs)

@@ -1,6 +1,7 @@
 """`python -m figcls.train experiment=… data.path=… out=…`: train a model and write its run folder."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from figcls.console import collect_notes, log, plain_errors, speak
+from figcls.errors import FigclsError
 from figcls.overrides import CONF, plain_hydra_errors, quote_paths
 from figcls.runs import check_target, free_name
 from figcls.settings import check_settings, read_data
@@ -50,12 +52,14 @@ def main() -> None:
             with plain_errors(), plain_hydra_errors():
                 train(settings)
         except SystemExit as stop:
-            if stop.code != 1:
+            if not isinstance(stop.__context__, FigclsError | OSError):
                 raise
             failed.append(stop)  # the other jobs of a multirun go on
 
     if os.environ.get("LOCAL_RANK", "0") == "0":  # under DDP, the other ranks keep quiet
         speak()
+    # Left alone, Lightning would put off a SIGTERM until its step is over, and then exit as if all were well.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with plain_errors(), plain_hydra_errors():
         sys.argv[1:] = quote_paths(sys.argv[1:])
         job()

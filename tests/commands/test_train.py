@@ -1,11 +1,13 @@
 import os
 import shutil
+import signal
 
 import pytest
 from PIL import Image
 from support import in_new_process, read_metrics, train, try_training
 
 from figcls.data.tables import read_table, write_table
+from figcls.features.cache import RowCache
 from figcls.runs import run_folder
 
 
@@ -127,6 +129,19 @@ def test_with_no_data_the_demo_set_is_used_and_called_synthetic(tmp_path, monkey
     assert read_metrics(tmp_path / "runs/text_svm")["synthetic"]
     assert "ynthetic" in capsys.readouterr().out
     assert [path.name for path in tmp_path.iterdir()] == ["runs"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_during_extraction_stops_a_whole_multirun(stop, pinv, drawn, tmp_path, monkeypatch):
+    monkeypatch.setenv("FIGCLS_CACHE", str(tmp_path / "cache"))
+    sent = []
+    monkeypatch.setattr(RowCache, "put", lambda *_: sent.append(stop) or signal.raise_signal(stop))
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    code = try_training("-m", *pinv, f"data.path={drawn}", "seed=1,2", f"out={tmp_path / 'runs'}")
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    assert code != 0 and len(sent) == 1
+    assert not list((tmp_path / "runs").rglob("metrics.json")) and not list((tmp_path / "runs").glob(".*"))
 
 
 def test_two_processes_give_one_processs_answers(tiny_resnet, drawn, tmp_path):

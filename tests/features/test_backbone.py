@@ -25,6 +25,17 @@ def test_pooled_and_logits_equal_timms_own(tiny_resnet):
     )
 
 
+@pytest.mark.parametrize("name", ["resnet26", "resnet10t", "seresnet18", "resnetblur18", "resnext26ts"])
+def test_the_inference_copy_equals_other_resnets(name):
+    backbone = features.create("backbone", name=name, pretrained=False, precision="float32")
+    for norm in backbone.modules():
+        if isinstance(norm, torch.nn.BatchNorm2d):
+            torch.nn.init.uniform_(norm.weight, 0.3, 0.7)
+    for batch in (images(32), images(48)[:1]):
+        expected = backbone.network(backbone.normalise(batch))
+        torch.testing.assert_close(backbone(batch)[:, -1000:], expected, atol=1e-4, rtol=1e-4)
+
+
 def test_the_folded_copy_follows_new_weights(tiny_resnet):
     backbone = features.create("backbone", name=str(tiny_resnet))
     before = backbone(images())

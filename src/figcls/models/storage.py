@@ -14,7 +14,7 @@ from figcls.features.extraction import FeatureSet
 from figcls.models.model import Model
 from figcls.registry import Spec, lookup
 from figcls.runs import model_folder
-from figcls.state import load_fitted
+from figcls.state import Uninitialised, load_fitted
 
 FORMAT = 1
 
@@ -44,7 +44,8 @@ def load(path: str | Path, device: str | torch.device = "auto") -> Model:
             raise FigclsError(f"{folder} has model format {saved['format']}, which needs a newer figcls.")
         if any(_fetches_weights(block["extractor"]) for block in saved["features"]["blocks"].values()):
             raise FigclsError(f"{folder} asks for weights from elsewhere, which a saved model never does.")
-        features = FeatureSet(**saved["features"])
+        with Uninitialised():
+            features = FeatureSet(**saved["features"])
         model = Model(saved["classes"], features, saved["classifier"], saved["novelty"], saved["about"])
         load_fitted(model, load_file(folder / "weights.safetensors"))
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
