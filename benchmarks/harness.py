@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
@@ -55,8 +56,23 @@ def record(job: str, **figures: float | str) -> None:
     path.write_text(json.dumps(results | {job: figures}, indent=1, sort_keys=True, ensure_ascii=False) + "\n")
 
 
-def figcls(*arguments: object, cache: Path | None = None) -> float:
-    """Run the `figcls` command as a user does, and give the seconds that the whole process took."""
+class Cost(NamedTuple):
+    seconds: float
+    peak_mb: float
+
+
+MEASURED = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+sys.exit(status != 0)
+"""
+"""Run by a small process of its own, because on Linux a child's peak memory starts from its parent's."""
+
+
+def figcls(*arguments: object, cache: Path | None = None) -> Cost:
+    """Run the `figcls` command as a user does, and give what the whole process took."""
     environment = os.environ | ({"FIGCLS_CACHE": str(cache)} if cache else {})
-    command = [sys.executable, "-m", "figcls", *map(str, arguments)]
-    return seconds(lambda: subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL), 1, False)
+    command = [sys.executable, "-c", MEASURED, sys.executable, "-m", "figcls", *map(str, arguments)]
+    return Cost(*map(float, subprocess.check_output(command, env=environment).split()))

@@ -36,7 +36,7 @@ def main(count: int = 2000) -> None:
             figcls("train", *settings, f"out={run}")
             network = peers.network(backbone)
             outputs, plain = timed(lambda network=network: peers.plain_loop(network, paths))
-            ours = figcls("predict", run, scratch / "figures.csv", "--out", out, cache=cache)
+            ours = figcls("predict", run, scratch / "figures.csv", "--out", out, cache=cache).seconds
             rates = {"figures_per_second": len(paths) / ours, "plain_timm": len(paths) / plain, "ratio": plain / ours}
             if experiment == "resnet_pinv":  # the same head on the peer's features
                 model = load(run, "cpu")
@@ -48,8 +48,8 @@ def main(count: int = 2000) -> None:
                 _, fitting = timed(
                     lambda X=outputs: peers.probe(X[training], [labelled[row].label for row in training])
                 )
-                cold = figcls("train", *settings, f"out={run}-cold", cache=scratch / "cold")
-                warm = figcls("train", *settings, f"out={run}-warm", cache=scratch / "cold")
+                cold = figcls("train", *settings, f"out={run}-cold", cache=scratch / "cold").seconds
+                warm = figcls("train", *settings, f"out={run}-warm", cache=scratch / "cold").seconds
                 peer = plain * len(labelled) / len(paths) + fitting
                 record("train auto on modalities", cold_seconds=cold, cached_seconds=warm, probe_seconds=peer)
 

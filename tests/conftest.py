@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
-from support import save_random_network
+from support import save_random_bert, save_random_network
 
 from figcls.console import log
 from figcls.data.demo import draw_demo
@@ -57,3 +57,8 @@ def tiny_resnet(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_vit(tmp_path_factory):
     return save_random_network("test_vit3", tmp_path_factory.mktemp("vit"))
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    return save_random_bert(tmp_path_factory.mktemp("bert"))

@@ -1,15 +1,18 @@
 """Ways to call figcls as its users do."""
 
 import json
+import string
 import subprocess
 import sys
 from unittest import mock
 
 import torch
+from safetensors.torch import save_file
 
 from figcls import cli
 from figcls import train as train_module
 from figcls.console import log
+from figcls.features.meaning import SHAPE
 
 SMALL = ["working_size=48", "folds=2", "features.bovw.extractor.words=64"]
 """Settings that make the experiments with visual words quick."""
@@ -62,6 +65,31 @@ def save_random_network(name, folder):
                 torch.nn.init.uniform_(tensor, 0.5, 1.5)
             torch.nn.init.normal_(module.running_mean, std=0.1)
     save_for_hf(network, folder, safe_serialization=True)
+    return folder
+
+
+def save_random_bert(folder, width=16, hidden=24):
+    """One layer, whose tokens are letters."""
+    vocabulary = {token: index for index, token in enumerate(["[UNK]", *string.ascii_lowercase])}
+    tokenizer = {
+        "version": "1.0",
+        "added_tokens": [],
+        "normalizer": {"type": "Lowercase"},
+        "model": {"type": "BPE", "vocab": vocabulary, "merges": [], "unk_token": "[UNK]"},
+    }
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    config = dict(zip(SHAPE, (len(vocabulary), width, 1, 2, hidden), strict=True)) | {"model_type": "bert"}
+    (folder / "config.json").write_text(json.dumps(config))
+    rows = {"word": len(vocabulary), "position": 128, "token_type": 2}
+    shapes = {f"embeddings.{name}_embeddings": (count, width) for name, count in rows.items()}
+    layer = dict.fromkeys(("attention.output.LayerNorm", "output.LayerNorm"), (width,))
+    layer |= {f"attention.{part}": (width, width) for part in ("self.query", "self.key", "self.value", "output.dense")}
+    layer |= {"intermediate.dense": (hidden, width), "output.dense": (width, hidden)}
+    shapes |= {"embeddings.LayerNorm": (width,)} | {f"encoder.layer.0.{name}": shape for name, shape in layer.items()}
+    torch.manual_seed(0)
+    weights = {f"{name}.weight": torch.randn(shape) for name, shape in shapes.items()}
+    weights |= {f"{name}.bias": torch.randn(shape[0]) for name, shape in shapes.items()}
+    save_file(weights, folder / "model.safetensors")
     return folder
 
 

@@ -16,7 +16,7 @@ _PACKAGE = Path(__file__).parent
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 """A wheel has the configs inside the package. A checkout has them at its top."""
 
-VERBATIM = re.compile(r"(\+{0,2}(?:data\.path|data\.label|out|backbone|codebook))=(.+)", re.DOTALL)
+VERBATIM = re.compile(r"(\+{0,2}(?:data\.path|data\.label|out|backbone|text_encoder|codebook))=(.+)", re.DOTALL)
 """Settings whose values are names on the user's disk, which Hydra's grammar must not interpret."""
 
 

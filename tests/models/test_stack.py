@@ -12,6 +12,7 @@ CLASSES = ["a", "b", "c"]
 TRAIN, TEST = torch.arange(300), torch.arange(300, 900)
 SPEC = {
     "kind": "stack",
+    "optional": ["text"],
     "members": {
         name: {"kind": "fusion", "blocks": {name: [{"kind": step}]}, "head": {"kind": "kernel_ridge"}}
         for name, step in [("image", "standardise"), ("noise", "standardise"), ("text", "tfidf")]

@@ -15,7 +15,7 @@ EXPERIMENTS = sorted(path.stem for path in (CONF / "experiment").glob("*.yaml"))
 
 
 @pytest.fixture(scope="session")
-def quick(tiny_resnet, tiny_vit):
+def quick(tiny_resnet, tiny_vit, tiny_bert):
     """The settings that make each experiment small."""
     resnet = f"backbone={tiny_resnet}"
     return dict.fromkeys(["visual_svm", "mixed_svm", "hierarchical_svm", "late_fusion", "mixed_nmf"], SMALL) | {
@@ -24,7 +24,7 @@ def quick(tiny_resnet, tiny_vit):
         "ensemble": [*SMALL, resnet],
         "resnet_pinv": [resnet],
         "viewpoint": SMALL[:2],
-        "auto": [f"backbone={tiny_vit}"],
+        "auto": [f"backbone={tiny_vit}", f"text_encoder={tiny_bert}"],
         "googlenet_prelu": ["features.network.extractor.size=64", "fit.epochs=1"],
         "finetune": [resnet, "features.network.extractor.size=64", "fit.epochs=2"],
     }

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from figcls.features import backbone, bovw, descriptors, fingerprint, text, tokens, viewpoint  # noqa: F401
+from figcls.features import backbone, bovw, descriptors, fingerprint, meaning, text, tokens, viewpoint  # noqa: F401
 from figcls.features.base import Extractor
 from figcls.registry import build
 

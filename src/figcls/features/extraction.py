@@ -12,6 +12,7 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
+from figcls.console import progress
 from figcls.data.figure import Figure
 from figcls.data.images import open_image
 from figcls.data.views import View
@@ -19,11 +20,14 @@ from figcls.errors import FigclsError, ImageError
 from figcls.features.base import Extractor
 from figcls.features.cache import RowCache
 from figcls.features.identity import identity
+from figcls.features.threads import side_by_side
 from figcls.features.workers import Job, Result, compute, digest_of, read_file
 from figcls.registry import Spec, build
 
 Blocks = dict[str, Tensor]
 """Matrices with one row a figure, by name. Those of words are sparse."""
+
+TEXTS_A_BATCH = 16
 
 Runner = Callable[[list[Job]], Iterator[Result]]
 
@@ -39,6 +43,10 @@ class Extracted:
 def take(blocks: Blocks, rows: Tensor) -> Blocks:
     """Some rows of every block, by index."""
     return {name: block.index_select(0, rows.to(block.device)) for name, block in blocks.items()}
+
+
+def needs_preparing(extractor: Extractor) -> bool:
+    return type(extractor).prepare is not Extractor.prepare
 
 
 class FeatureSet(nn.Module):
@@ -90,11 +98,11 @@ class FeatureSet(nn.Module):
         return self.extractors[name].view or self.working_view
 
     def caches(self, names: Collection[str] | None = None) -> dict[str, RowCache]:
-        """The cache of each of these extractors that reads images, for its weights as they are now."""
+        """The caches of these extractors, for their weights as they are now. Word counts are too cheap to cache."""
         return {
             name: RowCache(identity(extractor, self.view(name), self.device))
             for name, extractor in self.extractors.items()
-            if extractor.reads == "image" and (names is None or name in names)
+            if (extractor.reads == "image" or not needs_preparing(extractor)) and (names is None or name in names)
         }
 
     def compute(self, jobs: list[Job]) -> Iterator[Result]:
@@ -110,10 +118,12 @@ class FeatureSet(nn.Module):
         """The blocks of the extractors `names` (all by default). `runner` computes what `caches` lack."""
         errors: list[str | None] = [None] * len(figures)
         caches = self.caches(names) if caches is None else caches
-        raw = _image_rows(figures, caches, runner or self.compute, errors) if caches else {}
+        of_images = {name: cache for name, cache in caches.items() if self.extractors[name].reads == "image"}
+        raw = _image_rows(figures, of_images, runner or self.compute, errors) if of_images else {}
         for name, extractor in self.extractors.items():
             if extractor.reads != "image" and (names is None or name in names):
-                raw[name] = extractor(read_texts(figures, extractor.reads, errors)).cpu()
+                texts = read_texts(figures, extractor.reads, errors)
+                raw[name] = _text_rows(extractor, texts, caches[name]) if name in caches else extractor(texts).cpu()
         blocks = {
             name: raw[owner][:, self.extractors[owner].parts()[part]] if part else raw[owner]
             for name, (owner, part) in self.sources.items()
@@ -132,6 +142,22 @@ def read_texts(figures: Sequence[Figure], field: Any, errors: list[str | None]) 
             texts.append("")
             errors[index] = errors[index] or str(error)
     return texts
+
+
+def _text_rows(extractor: Extractor, texts: list[str], cache: RowCache) -> Tensor:
+    digests = {text: digest_of(text.encode(errors="replace")) for text in dict.fromkeys(texts)}
+    rows = dict(cache.get(digests.values()))
+    missing = [text for text, digest in digests.items() if digest not in rows]
+    batches = [missing[start : start + TEXTS_A_BATCH] for start in range(0, len(missing), TEXTS_A_BATCH)]
+    with progress("Reading texts", len(missing)) as advance:
+        for batch, result in zip(batches, side_by_side(extractor, batches), strict=True):
+            new = dict(
+                zip(map(digests.__getitem__, batch), result.detach().cpu().to_dense().float().numpy(), strict=True)
+            )
+            cache.put(new)
+            rows |= new
+            advance(len(batch))
+    return torch.from_numpy(np.stack([rows[digests[text]] for text in texts]))
 
 
 def _image_rows(

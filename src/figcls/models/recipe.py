@@ -12,21 +12,21 @@ Node = dict[str, Any]
 def expand(model: Spec, features: Mapping[str, Spec]) -> Node:
     """Replace every list of `blocks` by the learners of each block.
 
-    The list names blocks or whole families, and `all` is every block. A block's learners are its own `steps`, then the
-    classifier's `reduce`, if it has one, down to the block's number of `components`.
+    The list names blocks or whole families, and `all` is every block that is not null. A block's learners are its
+    own `steps`, then the classifier's `reduce`, if it has one, down to the block's number of `components`.
     """
 
     def fill(node: Node) -> Node:
         wanted, reduce = node["blocks"], node.pop("reduce", None)
         wanted = [wanted] if isinstance(wanted, str) else wanted
-        known = {"all", *features, *(block.get("family") for block in features.values())}
+        known = {"all", *features, *(block.get("family") for block in features.values() if block)}
         if unknown := [name for name in wanted if name not in known]:
             raise FigclsError(f"There is no block or family {unknown[0]!r}. The blocks are: {', '.join(features)}.")
         blocks = {
             name: [*block.get("steps", [])]
             + ([{**reduce, "components": block["components"]}] if reduce and block.get("components") else [])
             for name, block in features.items()
-            if {"all", name, block.get("family")} & set(wanted)
+            if block and {"all", name, block.get("family")} & set(wanted)
         }
         return node | {"blocks": blocks}
 

@@ -15,6 +15,8 @@ from figcls.registry import Spec, register
 
 WEIGHT, WEIGHT_SPREAD, BIAS_SPREAD = 3.0, 3.0, 1.0
 """The Gaussian prior on the members' weights and the classes' biases, which matters when there are few figures."""
+POWER, POWER_SPREAD = 0.15, 0.15
+"""A ridge shrinks a rare class's scores most, so they are multiplied by its rarity to a power, which has this prior."""
 LEAST_WEIGHT = 1.5
 """Of the members that are always there. A few unlike groups can make every member look worse than guessing."""
 COVERED = 0.2
@@ -26,7 +28,7 @@ MOST_ROWS = 20_000
 class Stack(Committee):
     """Log probabilities from a weighted sum of the members' scores.
 
-    A member that reads words is absent for a figure without any. It is fitted on the figures that have some, and each
+    An `optional` member reads text, and is absent where its blocks are zero. It is fitted where it is present, and each
     combination of present members has its own weights. With no text at all, the weights are those fitted on the images
     of every training figure, so having no text says nothing about the class. Nor does having some: text only shifts
     probability between the classes that had it in training, and those count as if all their figures had.
@@ -37,9 +39,9 @@ class Stack(Committee):
     covered: Tensor
     centres: Tensor
 
-    def __init__(self, classes: Sequence[str], members: Mapping[str, Spec]) -> None:
+    def __init__(self, classes: Sequence[str], members: Mapping[str, Spec], optional: Sequence[str] = ()) -> None:
         super().__init__(classes, members)
-        self.specs = members
+        self.specs, self.optional = members, optional
         for name in ("weights", "biases", "covered", "centres"):
             self.register_buffer(name, torch.empty(0))
 
@@ -63,13 +65,13 @@ class Stack(Committee):
         return self._combine(self._evidence(scores, present), present[:, optional])
 
     def _present(self, blocks: Blocks) -> tuple[Tensor, Tensor]:
-        """(n, members) whether a member has anything to read, and (members,) whether it reads words."""
+        """(n, members) whether a member has anything to read, and (members,) whether it is optional."""
         inputs = [[blocks[name] for name in block_names(spec)] for spec in self.specs.values()]
-        optional = [all(block.is_sparse for block in own) for own in inputs]
+        optional = [name in self.optional for name in self.specs]
         first = inputs[0][0]
         present = torch.ones(len(first), len(inputs), dtype=torch.bool, device=first.device)
         for index in (index for index, is_optional in enumerate(optional) if is_optional):
-            present[:, index] = sum(block.sum(1).to_dense() for block in inputs[index]) > 0
+            present[:, index] = sum(block.abs().sum(1).to_dense() for block in inputs[index]) > 0
         return present, torch.tensor(optional, device=first.device)
 
     def _fit_member(self, name: str, blocks: Blocks, y: Tensor, groups: Tensor, present: Tensor) -> Tensor:
@@ -92,7 +94,7 @@ class Stack(Committee):
     def _fit_weights(
         self, evidence: Tensor, y: Tensor, telling: Tensor, least: Tensor, used: Tensor, rows: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """The weights, biases and covered classes for the members `used`, from the `rows` that have them all.
+        """Weights (members, classes), biases and covered classes of the members `used`, from `rows` with them all.
 
         Only the `telling` rows have out-of-fold scores to learn from. No weight falls below its `least`.
         """
@@ -104,26 +106,28 @@ class Stack(Committee):
         chosen = chosen[:: 1 + len(chosen) // MOST_ROWS]
         evidence, y = evidence[chosen].double(), y[chosen]
         importance = 1 / coverage[y] / (1 / coverage[y]).mean()
+        rarity = sizes.float().mean() / sizes.clamp(min=1)
         prior = (sizes.clamp(min=1) / sizes.sum()).log()
 
-        def loss(parameters: Tensor) -> Tensor:
-            weights, biases = least + parameters[: len(used)].abs(), parameters[len(used) :]
-            logits = (evidence * (weights * used)[:, None]).sum(1) + biases
-            misfit = F.cross_entropy(logits.where(covered, -1e4), y, reduction="none") @ importance.double()
-            strain = ((weights - WEIGHT) / WEIGHT_SPREAD).square().sum() + (
-                (biases - prior) / BIAS_SPREAD
-            ).square().sum()
-            return (misfit + strain / 2) / (1 + len(y)) ** 0.5
+        def unpack(parameters: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+            weights, power, biases = parameters.split([len(used), 1, classes])
+            return least + weights.abs(), power, biases
 
-        best = minimise(loss, torch.cat([torch.full_like(used, WEIGHT, dtype=prior.dtype), prior]).double()).float()
-        return (least + best[: len(used)].abs()) * used, best[len(used) :], covered
+        def loss(parameters: Tensor) -> Tensor:
+            weights, power, biases = unpack(parameters)
+            logits = (evidence * (weights * used)[:, None]).sum(1) * rarity**power + biases
+            misfit = F.cross_entropy(logits.where(covered, -1e4), y, reduction="none") @ importance.double()
+            strains = (weights - WEIGHT) / WEIGHT_SPREAD, (power - POWER) / POWER_SPREAD, (biases - prior) / BIAS_SPREAD
+            return (misfit + torch.cat(strains).square().sum() / 2) / (1 + len(y)) ** 0.5
+
+        start = torch.cat([prior.new_tensor([WEIGHT] * len(used) + [POWER]), prior])
+        weights, power, biases = unpack(minimise(loss, start.double()).float())
+        return torch.outer(weights * used, rarity**power), biases, covered
 
     def _combine(self, evidence: Tensor, has_text: Tensor) -> Tensor:
         code = (has_text * 2 ** torch.arange(has_text.shape[1], device=has_text.device)).sum(1)
         plain, informed = (
-            ((evidence * self.weights[which, :, None]).sum(1) + self.biases[which]).where(
-                self.covered[which], -torch.inf
-            )
+            ((evidence * self.weights[which]).sum(1) + self.biases[which]).where(self.covered[which], -torch.inf)
             for which in (torch.zeros_like(code), code)
         )
         plain, covered = plain.log_softmax(1), self.covered[code]

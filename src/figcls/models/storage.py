@@ -1,5 +1,6 @@
 """A model on disk: `model.json` and `weights.safetensors`. Loading runs no code from the files and needs no network."""
 
+import inspect
 import json
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from safetensors.torch import load_file, save_file
 
 from figcls.devices import choose_device
 from figcls.errors import FigclsError
-from figcls.features.backbone import Backbone
 from figcls.features.extraction import FeatureSet
 from figcls.models.model import Model
 from figcls.registry import Spec, lookup
@@ -54,4 +54,4 @@ def load(path: str | Path, device: str | torch.device = "auto") -> Model:
 
 
 def _fetches_weights(extractor: Spec) -> bool:
-    return bool(extractor.get("pretrained", issubclass(lookup(extractor["kind"]), Backbone)))
+    return bool(extractor.get("pretrained", "pretrained" in inspect.signature(lookup(extractor["kind"])).parameters))

@@ -28,9 +28,9 @@ def make_plan(config: dict[str, Any], figures: Sequence[Figure]) -> Plan:
     """`figures` are the labelled ones."""
     if config["fit"]:
         Recipe.read(config["fit"])
-    features = {name: block for name, block in config["features"].items() if block}
+    features = config["features"]
     for name, block in features.items():
-        if not isinstance(block, dict) or "extractor" not in block:
+        if block is not None and not (isinstance(block, dict) and "extractor" in block):
             raise FigclsError(f"The block features.{name} needs an extractor, as in {{extractor: {{kind: cedd}}}}.")
     classifier = recipe.expand(config["model"], features)
     training = [figure for figure in figures if figure.split in (None, "train")]

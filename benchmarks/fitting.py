@@ -1,0 +1,55 @@
+"""`figcls train` with `auto` on 100,000 cached figures in 30 classes, with captions: time and peak memory.
+
+Extracting that many takes over an hour on two cores, so the cache is filled with made-up rows of the real width: noisy
+mixtures of real figures' rows. The files are stand-ins that are never decoded.
+"""
+
+import random
+import sys
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import peers
+from harness import data_folder, figcls, record
+
+from figcls.data.sources import read_figures
+from figcls.data.tables import write_table
+from figcls.features import fingerprint
+from figcls.features.extraction import FeatureSet
+from figcls.features.workers import digest_of
+
+
+def main(count: int = 100_000) -> None:
+    features = FeatureSet({"tokens": {"extractor": {"kind": "tokens", "name": peers.DINO}}} | fingerprint.BLOCK)
+    real = features.extract(read_figures(data_folder() / "modalities" / "train")).blocks["tokens"].numpy()
+    captions = read_figures(data_folder() / "imageclef2016" / "captions.csv")
+    words, spread, rng = (
+        " ".join(str(figure.caption) for figure in captions).split(),
+        real.std(0),
+        np.random.default_rng(0),
+    )
+    with tempfile.TemporaryDirectory() as name, mock.patch.dict("os.environ", FIGCLS_CACHE=name):
+        scratch, caches, rows = Path(name), features.caches(), []
+        for start in range(0, count, 1000):
+            made: dict[str, dict] = {"tokens": {}, "fingerprint": {}}
+            for index in range(start, min(count, start + 1000)):
+                content, (first, second) = b"%d" % index, rng.integers(len(real), size=2)
+                (scratch / f"{index}.jpg").write_bytes(content)
+                noise = 0.3 * spread * rng.standard_normal(len(spread), np.float32)
+                made["tokens"][digest_of(content)] = 0.7 * real[first] + 0.3 * real[second] + noise
+                made["fingerprint"][digest_of(content)] = rng.integers(256, size=12).astype(np.float32)
+                caption = " ".join(random.Random(index // 4).sample(words, 80))
+                rows.append(
+                    {"image": f"{index}.jpg", "label": first * 30 // len(real), "group": index // 4, "caption": caption}
+                )
+            for block, cache in caches.items():
+                cache.put(made[block])
+        write_table(scratch / "labels.csv", rows, list(rows[0]))
+        cost = figcls("train", f"data.path={scratch / 'labels.csv'}", "data.test_share=0", f"out={scratch / 'run'}")
+    record(f"train auto on {count} cached figures", **cost._asdict())
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
