@@ -8,7 +8,8 @@ defaults:
   - /model@model.members.lbp: linear_svm
   - /model@model.members.gbp: linear_svm
 
-cost: 3
+cost: 10
+balance: 0.75  # how far the likelihoods discount how common a class is; 0 is the paper's
 view: {fit: pad, trim: true}
 features:
   statistics: {extractor: {kind: texture_statistics}}
@@ -16,7 +17,7 @@ features:
   wavelets: {extractor: {kind: wavelet_energies}}
   edges: {extractor: {kind: edge_directions}}
   lbp: {extractor: {kind: uniform_lbp}}
-  gbp: {extractor: {kind: global_binary_pattern}, part: m8}
+  gbp: {extractor: {kind: global_binary_pattern}, part: m16}
 model:
   kind: vote
   points: [1]

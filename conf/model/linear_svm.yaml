@@ -1,5 +1,6 @@
 # One-versus-all linear SVMs with Platt likelihoods.
 kind: likelihood
+balance: ${balance}
 member:
   kind: fusion
   blocks: ???

@@ -36,3 +36,11 @@ def test_platt_recovers_each_sigmoid():
     X, sigmoids = torch.stack([-5 * scores, scores], 1), Platt()
     sigmoids.fit(X, torch.bernoulli(truth, generator=generator).long())
     torch.testing.assert_close(sigmoids(X), torch.stack([1 - truth, truth], 1), atol=0.03, rtol=0)
+
+
+def test_balanced_sigmoids_ignore_how_common_a_class_is():
+    y = (torch.arange(1000) % 10 == 0).long()
+    for balance, expected in ((0, [0.9, 0.1]), (1, [0.5, 0.5])):
+        sigmoids = Platt(balance)
+        sigmoids.fit(torch.zeros(1000, 2), y)
+        assert sigmoids(torch.zeros(1, 2))[0].tolist() == pytest.approx(expected, abs=0.01)

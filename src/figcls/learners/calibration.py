@@ -69,13 +69,18 @@ class Temperature(Learner):
 
 @register("platt")
 class Platt(Learner):
-    """One sigmoid a class, 1/(1 + exp(−a·score − b)), fitted against Platt's (1999) smoothed targets."""
+    """One sigmoid a class, 1/(1 + exp(−a·score − b)), fitted against Platt's (1999) smoothed targets.
+
+    Each class's odds are then divided by its prior odds to the power `balance`. At 1, all classes count as equally
+    common.
+    """
 
     supervised = True
     line: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, balance: float = 0.0) -> None:
         super().__init__("line")
+        self.balance = balance
 
     def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:
         known, member = X.isfinite(), F.one_hot(y, X.shape[1]).bool()
@@ -88,6 +93,7 @@ class Platt(Learner):
             return F.binary_cross_entropy_with_logits(logits, targets, known.double(), reduction="sum")
 
         self.line = minimise(loss, scores.new_zeros(2, X.shape[1])).clamp(-30, 30).float()
+        self.line[1] -= self.balance * ((positives + 1) / (negatives + 1)).log()
 
     def forward(self, X: Tensor) -> Tensor:
         return (X * self.line[0].exp() + self.line[1]).sigmoid()

@@ -16,11 +16,11 @@ from figcls.registry import Spec, build, register
 class Likelihood(Classifier):
     """Gives `member`'s scores as class likelihoods, by Platt's sigmoids fitted on out-of-fold scores."""
 
-    def __init__(self, classes: Sequence[str], member: Spec, folds: int = 3) -> None:
+    def __init__(self, classes: Sequence[str], member: Spec, folds: int = 3, balance: float = 0.0) -> None:
         super().__init__(classes)
         self.member_spec, self.folds = member, folds
         self.member = build(member, classes=classes)
-        self.sigmoids = Platt()
+        self.sigmoids = Platt(balance)
 
     def fit(self, blocks: Blocks, y: Tensor, groups: Tensor) -> None:
         scores = out_of_fold(self.member_spec, self.classes, blocks, y, groups, grouped_folds(y, groups, self.folds))
