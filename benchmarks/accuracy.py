@@ -1,7 +1,7 @@
 """`auto` beside its peers on the four real tasks, and how far it can be trusted.
 
-`python benchmarks/accuracy.py [JOB...]`, of tasks, few_labels, trust, captions and fine_tuned (the last takes hours on
-a CPU, and runs only when named). Test figures are only scored; nothing here chooses a setting.
+`python benchmarks/accuracy.py [JOB...]`, of tasks, few_labels, trust, two_wanted, captions and fine_tuned (the last
+takes hours on a CPU, and runs only when named). Test figures are only scored; nothing here chooses a setting.
 """
 
 import json
@@ -131,6 +131,21 @@ def trust() -> None:
     record("flipped labels in the top 5 % of suspects", mean=fmean(found), least=min(found))
 
 
+def two_wanted(each: int = 10, others: int = 48, seeds: int = 5) -> None:
+    """A curator's usual case: gels and light micrographs, among sixteen classes that are all labelled `other`."""
+    training, test = (
+        [replace(f, label=f.label if f.label in ("GGEL", "DMLI") else "other") for f in figures_of("modalities", split)]
+        for split in ("train", "test")
+    )
+    counts, results = {"GGEL": each, "DMLI": each, "other": others}, []
+    for draw in map(random.Random, range(seeds)):
+        few = [
+            f for label, count in counts.items() for f in draw.sample([f for f in training if f.label == label], count)
+        ]
+        results.append(scores(predict(auto(few), test)["predicted"], test))
+    record("accuracy, two wanted classes", **{key: fmean(r[key] for r in results) for key in ("accuracy", "macro_f1")})
+
+
 def captions() -> None:
     figures = read_figures(data_folder() / "imageclef2016" / "captions.csv")
     runs = [auto(figures, "data.test_share=0", "analysis.k_fold=true", f"seed={seed}") for seed in range(3)]
@@ -150,6 +165,6 @@ def fine_tuned() -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (tasks, few_labels, trust, captions, fine_tuned)}
+    jobs = {job.__name__: job for job in (tasks, few_labels, trust, two_wanted, captions, fine_tuned)}
     for name in sys.argv[1:] or list(jobs)[:-1]:
         jobs[name]()

@@ -10,8 +10,17 @@ from filelock import FileLock, Timeout
 
 from figcls.errors import FigclsError
 
-OWN_FILES = ("model", "metrics.json", "predictions.csv", "suspects.csv", "report.html", "config.yaml", "projector*")
-OWN_FILES += ("events.out.tfevents.*", "0000[0-9]")
+OWN_FILES = (
+    "model",
+    "metrics.json",
+    "predictions.csv",
+    "suspects.csv",
+    "report.html",
+    "config.yaml",
+    "projector*",
+    "events.out.tfevents.*",
+    "0000[0-9]",
+)
 
 
 def model_folder(path: Path) -> Path:

@@ -28,7 +28,7 @@ def check_settings(config: dict[str, Any]) -> None:
     }
     for name, (kind, least, greatest) in LIMITS.items():
         value = flat[name]
-        if not isinstance(value, kind) or (value is not None and not least <= value <= greatest):  # type: ignore[arg-type]
+        if not isinstance(value, kind) or (value is not None and not least <= value <= greatest):
             raise FigclsError(f"{name} must be a number from {least} to {greatest}, not {value!r}.")
     for name in SWITCHES:
         if not isinstance(flat[name], bool):

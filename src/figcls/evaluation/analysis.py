@@ -34,7 +34,7 @@ def ablation(study: Study, folds: int, full: float) -> Table:
     return Table(
         "Leave one block out",
         f"Accuracy in {folds} grouped folds of the training figures. The gain is what the block adds to the others.",
-        sorted(rows, key=lambda row: -row["gain"]),  # type: ignore[operator]
+        sorted(rows, key=lambda row: -row["gain"]),
         chart="gain",
     )
 
@@ -50,7 +50,7 @@ def member_accuracies(model: Model, blocks: Blocks, y: Tensor) -> Table | None:
 
 def top_terms(model: Model) -> Table | None:
     """Table 1: the stems with the highest information gain."""
-    rows = {}
+    rows: dict[str, dict[str, str]] = {}
     for fusion in _fusions(model):
         for name, chain in fusion.chains.items():
             words = model.features.extractors[model.features.sources[name][0]]

@@ -97,4 +97,4 @@ def _create(name: str, size: int, outputs: int | None, pretrained: bool) -> Any:
             f"Could not load the weights of {name}: {str(error).splitlines()[0]}\n"
             "Choose another network, as in backbone=resnet50.a1_in1k, or a folder of weights: backbone=path/to/folder."
         ) from error
-    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.to(memory_format=torch.channels_last)

@@ -51,7 +51,7 @@ class FusedBlock(nn.Module):
         *first, last = self.convolutions
         for conv in first:
             x = torch.ops.mkldnn._convolution_pointwise(x, *self._arguments(conv, x), "relu", [], "")
-        add = "add", 1.0, "relu", [], ""
+        add: tuple[Any, ...] = "add", 1.0, "relu", [], ""
         return torch.ops.mkldnn._convolution_pointwise_.binary(shortcut, x, *self._arguments(last, x), *add)
 
     def _arguments(self, conv: nn.Conv2d, x: Tensor) -> tuple[Any, ...]:

@@ -31,7 +31,7 @@ class Meaning(Extractor):
     `name` is a Hugging Face repository, or a folder, with `config.json`, `tokenizer.json` and `model.safetensors`.
     """
 
-    reads = "fulltext"
+    reads: Literal["caption", "fulltext"] = "fulltext"
     tokenizer: Tensor
 
     def __init__(

@@ -52,7 +52,7 @@ def stems(text: str, parted: bool = False) -> list[str]:
 class Words(Extractor):
     """B strings -> sparse (B, vocabulary) counts of stems. A text that many panels share is tokenised once."""
 
-    reads = "caption"
+    reads: Literal["caption", "fulltext"] = "caption"
     vocabulary: Tensor
 
     def __init__(

@@ -11,7 +11,7 @@ from figcls.features.backbone import Backbone, architecture
 from figcls.registry import register
 
 PATCHES = 12
-"""A vision transformer sees this many patches a side. It was as accurate as 16, at about half the cost."""
+"""A vision transformer sees this many patches a side. It was nearly as accurate as 16, at half the cost."""
 ROWS, COLUMNS = 4, 4
 
 
@@ -28,8 +28,8 @@ class Tokens(Backbone):
         self,
         name: str,
         size: int | None = None,
-        fit: Literal["stretch", "pad"] = "pad",
-        trim: bool = True,
+        fit: Literal["stretch", "pad"] = "stretch",
+        trim: bool = False,
         pretrained: bool = True,
         precision: str = "auto",
         mean: list[float] | None = None,

@@ -118,7 +118,7 @@ def _as_figures(images: Any, captions: Any, fulltexts: Any) -> list[Figure]:
     for index, (image, *texts) in enumerate(zip(*(lists.get(name, [None] * count) for name in given), strict=True)):
         if not isinstance(image, str | Path | Image.Image | None):
             raise FigclsError(f"An image is a path or a PIL image, not {type(image).__name__}.")
-        path = Path(image).expanduser() if isinstance(image, str | Path) else None
+        name, source = (str(image), Path(image).expanduser()) if isinstance(image, str | Path) else (str(index), image)
         caption, fulltext = (text if isinstance(text, str) else None for text in texts)  # pandas' NaN is no text
-        figures.append(Figure(str(image) if path else str(index), path or image, caption=caption, fulltext=fulltext))
+        figures.append(Figure(name, source, caption=caption, fulltext=fulltext))
     return figures

@@ -72,7 +72,7 @@ def first_pass(
 def _split(features: FeatureSet, figures: list[Figure], extracted: Extracted, config: dict[str, Any]) -> Corpus:
     prints = fingerprints(figures, extracted.blocks.pop("fingerprint", None))
     fields = {extractor.reads for name, extractor in features.extractors.items() if name != "fingerprint"}
-    errors = extracted.errors if "image" in fields or config["fit"] else [None for _ in figures]
+    errors = [error if "image" in fields or config["fit"] else None for error in extracted.errors]
     if "fulltext" in fields:
         read_texts([f if f.fulltext_file else Figure("") for f in figures], "fulltext", errors)
     keys = splits.join_groups(figures, [fingerprint or None for fingerprint in prints])

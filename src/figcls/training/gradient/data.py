@@ -13,8 +13,7 @@ from torch.utils.data import DataLoader, Dataset, Sampler
 
 from figcls.console import progress
 from figcls.data.figure import Figure
-from figcls.data.images import open_image
-from figcls.data.views import View, render
+from figcls.data.views import View, open_views
 from figcls.files import atomic_file
 
 DECODED_AT_ONCE = 256
@@ -102,7 +101,7 @@ class FigureData(LightningDataModule):
 
     def _decode(self, figure: Figure) -> bytes:
         assert figure.image is not None
-        return render(open_image(figure.image, at_least=self.view.size), self.view).permute(1, 2, 0).numpy().tobytes()
+        return open_views(figure.image, [self.view])[self.view].permute(1, 2, 0).numpy().tobytes()
 
     def _loader(self, indices: Tensor, seed: int | None) -> DataLoader:
         assert self.trainer is not None
