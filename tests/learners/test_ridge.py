@@ -7,7 +7,7 @@ from support import clusters
 
 from figcls.errors import FigclsError
 from figcls.learners.kernel_ridge import KernelRidge
-from figcls.learners.ridge import RIDGES, PseudoInverse
+from figcls.learners.ridge import RIDGES, PseudoInverse, left_out_loss
 
 
 def with_bias(X):
@@ -49,7 +49,7 @@ def test_the_chosen_ridge_is_the_best_when_groups_are_really_left_out(width):
     candidates = [left_out(ridge * float(X.var(0, correction=0).sum())) for ridge in RIDGES]
     head = PseudoInverse()
     head.fit(X, y, groups)
-    best = min(candidates, key=lambda scores: (scores - F.one_hot(y)).square().sum())
+    best = min(candidates, key=lambda scores: left_out_loss(scores, y))
     torch.testing.assert_close(head.held_out, best, atol=1e-4, rtol=0)
 
 

@@ -62,6 +62,7 @@ class FeatureSet(nn.Module):
         self.working_view = View(**view) if view else View(None)
         self.extractors: dict[str, Extractor] = {}
         self.sources: dict[str, tuple[str, str | None]] = {}
+        self._identities: dict[str, tuple[object, str | None, list[Tensor]]] = {}
         owners: dict[str, str] = {}
         for name, block in blocks.items():
             owner = owners.setdefault(json.dumps(block["extractor"], sort_keys=True), name)
@@ -100,10 +101,19 @@ class FeatureSet(nn.Module):
     def caches(self, names: Collection[str] | None = None) -> dict[str, RowCache]:
         """The caches of these extractors, for their weights as they are now. Word counts are too cheap to cache."""
         return {
-            name: RowCache(identity(extractor, self.view(name), self.device))
+            name: self._cache(name)
             for name, extractor in self.extractors.items()
             if (extractor.reads == "image" or not needs_preparing(extractor)) and (names is None or name in names)
         }
+
+    def _cache(self, name: str) -> RowCache:
+        """Hashing a network takes longer than running it once, so it is repeated only when a tensor has changed."""
+        extractor = self.extractors[name]
+        tensors = list(extractor.state_dict().values())  # kept below, so that no new tensor can take their address
+        state = self.device, [(tensor.data_ptr(), tensor._version) for tensor in tensors]
+        if self._identities.get(name, (None,))[0] != state:
+            self._identities[name] = state, identity(extractor, self.view(name), self.device), tensors
+        return RowCache(self._identities[name][1])
 
     def compute(self, jobs: list[Job]) -> Iterator[Result]:
         return compute(jobs, {name: (part, self.view(name)) for name, part in self.extractors.items()}, self.device)

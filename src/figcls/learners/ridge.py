@@ -8,13 +8,15 @@ from torch import Tensor
 
 from figcls.errors import FigclsError
 from figcls.learners.base import Learner
+from figcls.learners.calibration import smoothed_log_loss
 from figcls.registry import register
 
-RIDGES = torch.logspace(-3, 0.5, 8, dtype=torch.float64).tolist()
+RIDGES = torch.logspace(-2.5, 0.5, 13, dtype=torch.float64).tolist()
 """The candidates, as multiples of the rows' mean squared distance from their centre.
 
 Larger ones would win only where leaving a group out loses a whole class, and would answer one class for everything.
 """
+SCALES = torch.logspace(0, 1.6, 25).tolist()
 PIECE = 4096  # rows at a time, to bound memory
 
 
@@ -23,7 +25,7 @@ class PseudoInverse(Learner):
     """W = (XᵀX + λI)⁻¹XᵀY, for X with a column of ones and one-hot Y: (n, D) -> scores (n, classes).
 
     `ridge` is λ. Zero gives the paper's Equation 3, by the Moore-Penrose inverse. "auto" takes the λ with the least
-    squared error when each group is left out in turn; `held_out` then has the scores of the left-out rows.
+    log loss when each group is left out in turn; `held_out` then has the scores of the left-out rows.
     """
 
     supervised = True
@@ -48,12 +50,18 @@ class PseudoInverse(Learner):
             ridges = X.var(0, correction=0).sum().clamp(min=1e-12).double() * Y.new_tensor(RIDGES)
             groups = torch.arange(len(X), device=X.device) if groups is None else groups
             residuals = left_out_residuals(U, squares / (squares + ridges[:, None]), Y, groups)
-            best = int(residuals.square().sum((1, 2)).argmin())
+            best = int(torch.stack([left_out_loss(Y - residual, y) for residual in residuals]).argmin())
             ridge, self.held_out = float(ridges[best]), (Y - residuals[best]).float()
         self.weights = V @ (projected * (squares.sqrt() / (squares + ridge))[:, None])
 
     def forward(self, X: Tensor) -> Tensor:
         return (_with_bias(X) @ self.weights).float()
+
+
+def left_out_loss(scores: Tensor, y: Tensor) -> Tensor:
+    """The log loss at the best temperature. Squared error would ask for more ridge than is good for the answers."""
+    step = 1 + len(y) // (4 * PIECE)
+    return torch.stack([smoothed_log_loss(scale * scores[::step], y[::step]) for scale in SCALES]).min()
 
 
 def _with_bias(X: Tensor) -> Tensor:

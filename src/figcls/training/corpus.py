@@ -80,18 +80,14 @@ def _split(features: FeatureSet, figures: list[Figure], extracted: Extracted, co
     rows = [row for row, error in enumerate(errors) if not error or figures[row].split]
     data = config["data"]
     assigned = splits.assign_splits(
-        [figures[row] for row in rows],
-        [keys[row] for row in rows],
-        data["test_share"],
-        data["val_share"],
-        config["seed"],
+        [figures[row] for row in rows], [keys[row] for row in rows], data["test_share"], config["seed"]
     )
     for figure in figures:
         figure.split = "train"
     for row, split in zip(rows, assigned, strict=True):
         figures[row].split = split
     corpus = Corpus(figures, prints, keys, errors)
-    if data["val_share"] and not corpus.rows("val"):  # the user's split may have marked every other figure as train
+    if data["val_share"] and not corpus.rows("val"):
         train = corpus.rows("train")
         labels, own_keys = [figures[row].label for row in train], [keys[row] for row in train]
         for row in compress(train, splits.hold_out(labels, own_keys, data["val_share"], config["seed"])):

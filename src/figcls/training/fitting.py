@@ -112,7 +112,7 @@ def _analyses(
 
 
 def _hyperparameters(config: dict[str, Any]) -> dict[str, Any]:
-    overrides = dict(override.lstrip("+~").partition("=")[::2] for override in config["overrides"])
+    overrides = dict(override.lstrip("+~").replace("'", "").partition("=")[::2] for override in config["overrides"])
     main = {
         key: config[key]
         for key in ("backbone", "ridge", "working_size", "folds", "seed")
