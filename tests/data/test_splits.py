@@ -35,28 +35,28 @@ def test_keys_join_groups_and_copies_in_a_chain():
 
 def test_shares_and_seeds():
     figures, keys = sample(4000)
-    splits = assign_splits(figures, keys, 0.2, 0.1)
-    assert Counter(splits) == pytest.approx({"train": 2800, "test": 800, "val": 400}, abs=120)
-    assert assign_splits(figures, keys, 0.2, 0.1, seed=1) != splits
-    assert [s == "test" for s in assign_splits(figures, keys)] == [s == "test" for s in splits]
+    splits = assign_splits(figures, keys, 0.2)
+    assert Counter(splits) == pytest.approx({"train": 3200, "test": 800}, abs=120)
+    assert assign_splits(figures, keys, 0.2, seed=1) != splits
+    assert assign_splits(figures_of("abab"), "kkll") == ["train"] * 4
     assert set(assign_splits(figures, keys, 0)) == {"train"}
 
 
 def test_a_split_stays_when_labels_are_corrected_or_figures_added():
     figures, keys = sample(400)
-    before = assign_splits(figures[:300], keys[:300], val_share=0.1)
+    before = assign_splits(figures[:300], keys[:300])
     for figure in figures[::7]:
         figure.label = "a"
-    assert assign_splits(figures, keys, val_share=0.1)[:300] == before
+    assert assign_splits(figures, keys)[:300] == before
 
 
 @given(SMALL, st.integers(0, 99))
 def test_no_key_is_parted_and_every_class_trains(pairs, seed):
     labels, keys = zip(*pairs, strict=True)
-    splits = assign_splits(figures_of(labels), keys, 0.4, 0.3, seed)
+    splits = assign_splits(figures_of(labels), keys, 0.4, seed)
     assert len(set(zip(keys, splits, strict=True))) == len(set(keys))
     assert {label for label, split in zip(labels, splits, strict=True) if split == "train"} == set(labels)
-    assert assign_splits(figures_of(labels[::-1]), keys[::-1], 0.4, 0.3, seed) == splits[::-1]
+    assert assign_splits(figures_of(labels[::-1]), keys[::-1], 0.4, seed) == splits[::-1]
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -68,7 +68,7 @@ def test_small_classes_are_covered(seed):
 def test_the_users_splits_are_kept(caplog):
     keys = ["k0", "k0", *(f"k{i}" for i in range(2, 40))]
     assert assign_splits(figures_of("a" * 40, ["test", *[None] * 39]), keys) == ["test"] * 2 + ["train"] * 38
-    assert set(assign_splits(figures_of("a" * 40, ["train"] * 40), keys, val_share=0.2)) == {"train"}
+    assert set(assign_splits(figures_of("a" * 40, ["train"] * 40), keys)) == {"train"}
     splits = assign_splits(figures_of("a" * 40, ["train"] * 20 + [None] * 20), keys)
     assert (set(splits[:20]), set(splits[20:])) == ({"train"}, {"train", "test"})
     assert not caplog.messages

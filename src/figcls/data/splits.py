@@ -39,16 +39,14 @@ def join_groups(figures: Sequence[Figure], fingerprints: Sequence[str | None]) -
     return [root(name) for name in names]
 
 
-def assign_splits(
-    figures: Sequence[Figure], keys: Sequence[str], test_share: float = 0.2, val_share: float = 0.0, seed: int = 0
-) -> list[str]:
+def assign_splits(figures: Sequence[Figure], keys: Sequence[str], test_share: float = 0.2, seed: int = 0) -> list[str]:
     """`train`, `val` or `test` for each labelled figure.
 
-    A figure keeps its own split, and a blank one follows the others of its key. The rest are drawn, but never into
-    a test or validation split that the user has given.
+    A figure keeps its own split, and a blank one follows the others of its key. Of the rest, some are drawn for
+    testing, unless the user has given a test split.
     """
-    if not (test_share >= 0 and val_share >= 0 and test_share + val_share < 1):
-        raise FigclsError(f"The test and validation shares ({test_share}, {val_share}) must sum to between 0 and 1.")
+    if not 0 <= test_share < 1:
+        raise FigclsError(f"The test share must be between 0 and 1, not {test_share}.")
     given = defaultdict(set)
     for figure, key in zip(figures, keys, strict=True):
         if figure.split:
@@ -56,13 +54,11 @@ def assign_splits(
     _note_parted(figures, keys, {key for key, splits in given.items() if len(splits) > 1})
 
     sides = {key: min(splits, key=["train", "val", "test"].index) for key, splits in given.items()}
-    share_left = 1.0
-    for split, share in (("test", test_share), ("val", val_share)):
-        if any(split in splits for splits in given.values()):
-            continue
+    if not any("test" in splits for splits in given.values()):
         pairs = [(f.label, key) for f, key in zip(figures, keys, strict=True) if sides.get(key, "train") == "train"]
-        sides |= dict.fromkeys(_draw(pairs, share / share_left, f"{split}:{seed}", fixed=set(given)), split)
-        share_left -= share
+        drawn = _draw(pairs, test_share, f"test:{seed}", fixed=set(given))
+        if len({key for _, key in pairs} - drawn) > 1:  # cross-validation needs two
+            sides |= dict.fromkeys(drawn, "test")
     return [figure.split or sides.get(key, "train") for figure, key in zip(figures, keys, strict=True)]
 
 
