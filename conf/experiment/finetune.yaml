@@ -7,6 +7,6 @@ backbone: resnet50.a1_in1k
 data: {val_share: 0.1}
 features:
   network:
-    extractor: {kind: backbone, name: "${backbone}", size: 224, precision: "${precision}"}
+    extractor: {kind: backbone, name: "${backbone}", size: "${network_size}", precision: "${precision}"}
     part: logits
 model: {kind: logits, blocks: all}

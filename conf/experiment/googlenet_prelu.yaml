@@ -6,7 +6,7 @@ defaults:
 data: {val_share: 0.1}
 features:
   network:
-    extractor: {kind: googlenet, size: 224, activation: prelu, init: xavier, precision: "${precision}"}
+    extractor: {kind: googlenet, size: "${network_size}", activation: prelu, init: xavier, precision: "${precision}"}
     part: logits
 model: {kind: logits, blocks: all}
 fit:

@@ -1,4 +1,4 @@
 decaf:
-  extractor: {kind: backbone, name: "${backbone}", precision: "${precision}"}
+  extractor: {kind: backbone, name: "${backbone}", size: "${network_size}", precision: "${precision}"}
   part: pooled
   components: 20

@@ -1,3 +1,3 @@
 logits:
-  extractor: {kind: backbone, name: "${backbone}", precision: "${precision}"}
+  extractor: {kind: backbone, name: "${backbone}", size: "${network_size}", precision: "${precision}"}
   part: logits

@@ -15,6 +15,7 @@ LIMITS = {  # setting: its types, and its least and greatest value
     "seed": (int, 0, 2**32 - 1),
     "folds": (int, 2, 1000),
     "working_size": (int | None, 8, 4096),
+    "network_size": (int, 32, 2048),
     "predict_unlabelled": (int, 0, 10**9),
     "data.test_share": (int | float, 0, 0.9),
     "data.val_share": (int | float, 0, 0.9),

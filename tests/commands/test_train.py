@@ -137,6 +137,7 @@ def test_a_signal_during_extraction_stops_a_whole_multirun(stop, pinv, drawn, tm
     sent = []
     monkeypatch.setattr(RowCache, "put", lambda *_: sent.append(stop) or signal.raise_signal(stop))
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     code = try_training("-m", *pinv, f"data.path={drawn}", "seed=1,2", f"out={tmp_path / 'runs'}")
     for number, handler in handlers.items():
         signal.signal(number, handler)

@@ -25,8 +25,8 @@ def quick(tiny_resnet, tiny_vit, tiny_bert):
         "resnet_pinv": [resnet],
         "viewpoint": SMALL[:2],
         "auto": [f"backbone={tiny_vit}", f"text_encoder={tiny_bert}"],
-        "googlenet_prelu": ["features.network.extractor.size=64", "fit.epochs=1"],
-        "finetune": [resnet, "features.network.extractor.size=64", "fit.epochs=2"],
+        "googlenet_prelu": ["network_size=64", "fit.epochs=1"],
+        "finetune": [resnet, "network_size=64", "fit.epochs=2"],
     }
 
 

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -116,8 +117,8 @@ def test_without_validation_figures_the_last_epoch_is_kept(tmp_path):
 
 
 def test_figures_are_decoded_once_and_a_finished_run_is_not_repeated(tmp_path, monkeypatch):
-    opened = []
-    monkeypatch.setattr(data, "open_image", lambda image, at_least: opened.append(image) or image)
+    opened, open_views = [], data.open_views
+    monkeypatch.setattr(data, "open_views", lambda image, views: opened.append(image) or open_views(image, views))
     first, again = fit(tmp_path, epochs=2), fit(tmp_path, epochs=2)
     assert len(opened) == len(TRAIN) + len(VAL)
     assert_close(again.state_dict(), first.state_dict())
@@ -166,6 +167,7 @@ def be_killed(folder):
 def test_a_killed_run_goes_on_as_if_unbroken(tmp_path, notes):
     killed, unbroken = tmp_path / "killed", tmp_path / "unbroken"
     assert script("be_killed", killed).returncode == -signal.SIGKILL
+    time.sleep(1)  # TensorBoard orders event files by the second in their names
     resumed = fit(killed, MISLABELLED)
     assert "Resuming after epoch 3 of 6" in notes.text and "Epoch 3 of" not in notes.text
     assert torch.load(killed / "scratch" / "checkpoint.pt", weights_only=True)["best"]["epoch"] <= 3
