@@ -123,11 +123,10 @@ class FeatureSet(nn.Module):
         figures: Sequence[Figure],
         names: Collection[str] | None = None,
         runner: Runner | None = None,
-        caches: dict[str, RowCache] | None = None,
     ) -> Extracted:
-        """The blocks of the extractors `names` (all by default). `runner` computes what `caches` lack."""
+        """The blocks of the extractors `names` (all by default). `runner` computes what the caches lack."""
         errors: list[str | None] = [None] * len(figures)
-        caches = self.caches(names) if caches is None else caches
+        caches = self.caches(names)
         of_images = {name: cache for name, cache in caches.items() if self.extractors[name].reads == "image"}
         raw = _image_rows(figures, of_images, runner or self.compute, errors) if of_images else {}
         for name, extractor in self.extractors.items():

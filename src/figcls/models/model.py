@@ -68,7 +68,7 @@ class Model(nn.Module):
         self, figures: Sequence[Figure], advance: Callable[[int], None] = lambda steps: None
     ) -> Iterator[Predictions]:
         """Predictions for consecutive chunks of the figures."""
-        caches, size, computed = self.features.caches(), CHUNK[self.features.device.type], 0
+        size, computed = CHUNK[self.features.device.type], 0
 
         def runner(jobs: list[Job]) -> Iterator[Result]:
             nonlocal computed
@@ -79,7 +79,7 @@ class Model(nn.Module):
 
         for start in range(0, len(figures), size):
             chunk, computed = figures[start : start + size], 0
-            yield self.answer(chunk, self.features.extract(chunk, runner=runner, caches=caches))
+            yield self.answer(chunk, self.features.extract(chunk, runner=runner))
             advance(len(chunk) - computed)
 
     @torch.no_grad()
