@@ -17,8 +17,8 @@ from harness import data_folder, figcls, record
 from figcls.data.sources import read_figures
 from figcls.data.tables import write_table
 from figcls.features import fingerprint
+from figcls.features.digests import digest_of
 from figcls.features.extraction import FeatureSet
-from figcls.features.workers import digest_of
 
 
 def main(count: int = 100_000) -> None:

@@ -1,69 +1,93 @@
-"""Stand-in pictures, for sizes at which we have no real ones. Accuracy on them means nothing.
+"""Stand-in figures and networks, for sizes at which we have no real ones. Accuracy on them means nothing.
 
-`python benchmarks/stand_ins.py FOLDER` lays out ImageCLEF 2016 and 2013 at full size around the real label files.
+Pictures are random parts of the real `modalities`. Texts are made-up words with the frequencies of English.
+`python benchmarks/stand_ins.py FOLDER [COUNT [SIDE]]` writes a set, by default of ImageCLEF's size.
 """
 
-import random
-import shutil
+import itertools
 import sys
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 from harness import data_folder
 from PIL import Image
 
-from figcls.data.imageclef import figure_id
-from figcls.data.imageclef_text import read_labels
+from figcls.data.tables import write_table
+from figcls.data.taxonomy import CLASS_NAMES
+from figcls.threads import in_threads
 
-SIDE = 64
-SIZE_OF_2013 = 3400
-"""Brings the training set to the paper's ten thousand or so."""
-_random = random.Random(0)
+IMAGECLEF = 14_166
+"""The paper's ten thousand training figures, and its 4,166 test figures."""
+TEST_SHARE = 4166 / IMAGECLEF
+CLASSES = sorted(CLASS_NAMES, key=lambda code: code[::-1])  # mixes diagnostic and generic ones
+FIGURES_AN_ARTICLE, CAPTION_WORDS, ARTICLE_WORDS = 5, 60, 5000
+MISLABELLED = 0.1
+"""Easy labels would flatter the SVMs, whose time grows with their mistakes."""
+_SYLLABLES = [consonant + vowel for consonant in "bdgklmnr" for vowel in "aeiou"]
+WORDS = np.array(["".join(parts) for parts in itertools.product(_SYLLABLES, repeat=3)])
+
+
+def _zipf(count: int, size: int, rng: np.random.Generator, power: float = 1.0) -> np.ndarray:
+    cumulative = np.cumsum(np.arange(1, count + 1) ** -power)
+    return np.searchsorted(cumulative, cumulative[-1] * rng.random(size))
+
+
+def text(words: int, topic: int, rng: np.random.Generator) -> str:
+    """One word in twenty belongs to the topic."""
+    ranks = _zipf(len(WORDS), words, rng)
+    ranks[::20] = 1000 + 50 * topic + rng.integers(100, size=len(ranks[::20]))
+    return " ".join(WORDS[ranks].tolist())
 
 
 @cache
-def _sources() -> dict[str, list[Image.Image]]:
+def _sources() -> list[list[Path]]:
     sources = defaultdict(list)
     for path in sorted((data_folder() / "modalities" / "train").glob("*/*.jpg")):
-        sources[path.parent.name].append(Image.open(path).convert("RGB").resize((2 * SIDE, 2 * SIDE)))
-    return sources
+        sources[path.parent.name].append(path)
+    return list(sources.values())
 
 
-def save_crop(path: Path, label: str) -> None:
-    """A random part of a real figure: of that class if we have it, else of one that always stands in for it."""
-    sources = _sources()
-    image = _random.choice(sources.get(label) or random.Random(label).choice(list(sources.values())))
-    box = [start + _random.uniform(0, SIDE / 2) for start in (0, 0, 1.5 * SIDE, 1.5 * SIDE)]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    image.resize((SIDE, SIDE), box=box).save(path)
+def picture(topic: int, side: int, rng: np.random.Generator) -> Image.Image:
+    """Its longer side is `side`, and its shape varies."""
+    paths = _sources()[topic % len(_sources())]
+    image = Image.open(paths[rng.integers(len(paths))])
+    box = (np.array([0, 0, 0.8, 0.8]) + 0.2 * rng.random(4)) * (image.size * 2)
+    return image.resize((side, round(side * rng.uniform(0.6, 1))), Image.Resampling.BILINEAR, tuple(box))
 
 
-def thumbnails(folder: Path, count: int) -> Path:
-    for index in range(count):
-        save_crop(folder / f"{index}.jpg", _random.choice(list(_sources())))
+def figures(folder: Path, count: int, side: int = 320, suffix: str = "jpg", classes: int = 30, **saving: str) -> Path:
+    """Write `captions.csv`, and `articles.csv` which adds whole articles. Classes are as uneven as ImageCLEF's."""
+    (folder / "files").mkdir(parents=True)
+
+    def article(first: int) -> list[dict[str, object]]:
+        rng, rows = np.random.default_rng([count, side, first]), []
+        topics = _zipf(classes, min(FIGURES_AN_ARTICLE, count - first), rng, 1.3).tolist()
+        shared = {"group": first, "fulltext_file": f"files/{first}.txt"}
+        shared["split"] = "test" if first >= (1 - TEST_SHARE) * count else "train"
+        (folder / f"files/{first}.txt").write_text(text(ARTICLE_WORDS, topics[0], rng))
+        for index, topic in enumerate(topics, first):
+            image = f"files/{index}.{suffix}"
+            picture(topic, side, rng).save(folder / image, **saving)
+            label = _zipf(classes, 1, rng, 1.3)[0] if rng.random() < MISLABELLED else topic
+            rows.append({"image": image, "label": CLASSES[label], "caption": text(CAPTION_WORDS, topic, rng)})
+        return [row | shared for row in rows]
+
+    rows = list(itertools.chain.from_iterable(in_threads(article, range(0, count, FIGURES_AN_ARTICLE))))
+    write_table(folder / "articles.csv", rows, list(rows[0]))
+    write_table(folder / "captions.csv", rows, [name for name in rows[0] if name != "fulltext_file"])
     return folder
 
 
-def imageclef(folder: Path) -> None:
-    real = data_folder() / "imageclef2016"
-    training = dict(read_labels(real / "SubfigureClassificationTraining2016-GT.csv"))
-    for panel, label in training.items():
-        save_crop(folder / "SubfigureClassificationTraining2016" / label / f"{panel}.jpg", label)
-    for panel, label in dict(read_labels(real / "SubfigureClassificationTest2016GT.csv")).items():
-        save_crop(folder / "SubfigureClassificationTest2016" / f"{panel}.jpg", label)
-    for index, label in enumerate(_random.choices(sorted(set(training.values())), k=SIZE_OF_2013)):
-        part = "ImageCLEF2013TrainingSet" if index % 2 else "ImageCLEFTestSetGROUNDTRUTH"
-        save_crop(folder / part / label / f"old{index}-1.jpg", label)
-    for name in ("SubfigureClassificationTest2016GT.csv", "CompoundFigureDetectionTest2016-Captions.csv"):
-        shutil.copyfile(real / name, folder / name)
+def network(name: str, folder: Path) -> Path:
+    """A folder to give as `backbone`. Random weights take as long as trained ones, and need no download."""
+    import timm
+    from timm.models._hub import save_for_hf
 
-    # We have no training captions either: each training figure gets random words of the test captions.
-    words = (real / "CompoundFigureDetectionTest2016-Captions.csv").read_text(encoding="utf-8").split()
-    figures = dict.fromkeys(figure_id(panel) for panel in training)
-    lines = (f"{figure}\t{' '.join(_random.sample(words, 80))}\n" for figure in figures)
-    (folder / "CompoundFigureDetectionTraining2016-Captions.csv").write_text("".join(lines), encoding="utf-8")
+    save_for_hf(timm.create_model(name), folder, safe_serialization=True)
+    return folder
 
 
 if __name__ == "__main__":
-    imageclef(Path(sys.argv[1]))
+    figures(Path(sys.argv[1]), *map(int, sys.argv[2:] or [IMAGECLEF]))

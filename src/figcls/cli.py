@@ -10,6 +10,7 @@ import typer
 from figcls.console import plain_errors, speak
 from figcls.files import refuse_existing
 from figcls.runs import check_target, free_name, model_folder
+from figcls.startup import loading
 
 app = typer.Typer(
     help="Tell what kind of picture a biomedical figure is.",
@@ -56,10 +57,12 @@ def predict(
         refuse_existing(out, overwrite)
     figures = read_figures(sources)
 
-    from figcls.models.batch import predict_figures
-    from figcls.models.storage import load
+    with loading():
+        from figcls.models.batch import predict_figures
+        from figcls.models.storage import load
 
-    predict_figures(load(folder, device), figures, out)
+        model = load(folder, device)
+    predict_figures(model, figures, out)
 
 
 @app.command()
@@ -81,10 +84,13 @@ def evaluate(
     check_target(out, overwrite, "--overwrite", has_model=False)
     figures, label = read_labelled(sources, label, folder)
 
-    from figcls.report.evaluate import evaluate_model
-    from figcls.report.summary import print_summary
+    with loading():
+        from figcls.models.storage import load
+        from figcls.report.evaluate import evaluate_model
+        from figcls.report.summary import print_summary
 
-    print_summary(evaluate_model(folder, figures, label, sources, out, overwrite, device))
+        model = load(folder, device)
+    print_summary(evaluate_model(model, folder, figures, label, sources, out, overwrite))
     print(f"Report: {out / 'report.html'}")
 
 

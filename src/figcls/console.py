@@ -14,6 +14,13 @@ log = logging.getLogger("figcls")
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
+Advance = Callable[[int], None]
+"""Moves a progress bar on by some steps."""
+
+
+def unseen(steps: int) -> None:
+    """The `Advance` of work that has no bar."""
+
 
 class _Printer(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
@@ -28,11 +35,13 @@ def speak() -> None:
 
 
 @contextmanager
-def progress(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
+def progress(description: str, total: int | None) -> Iterator[Advance]:
     """Show a bar while the block runs, and give the function that advances it by some steps."""
+    if total == 0 or not (log.isEnabledFor(logging.INFO) and console.is_terminal):
+        yield unseen
+        return
     columns = TextColumn(description, markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    shown = log.isEnabledFor(logging.INFO) and console.is_terminal
-    with Progress(*columns, console=console, transient=True, disable=not shown) as bar:
+    with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task(description, total=total)
         yield lambda steps: bar.advance(task, steps)
 

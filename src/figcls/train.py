@@ -16,6 +16,7 @@ from figcls.errors import FigclsError
 from figcls.overrides import CONF, plain_hydra_errors, quote_paths
 from figcls.runs import check_target, free_name
 from figcls.settings import check_settings, read_data
+from figcls.startup import loading
 
 OmegaConf.register_new_resolver("at_home", lambda path: str(Path(path).expanduser()), replace=True)
 
@@ -34,8 +35,9 @@ def train(settings: DictConfig) -> None:
         for departure in config["protocol"]["departures"]:
             log.warning(f"Departure from the paper: {departure}")
 
-        from figcls.report.summary import print_summary  # these take seconds to import, so mistakes come first
-        from figcls.training.run import run
+        with loading():  # these take seconds to import, so mistakes come first
+            from figcls.report.summary import print_summary
+            from figcls.training.run import run
 
         metrics = run(config, figures, out, notes)
     if metrics:

@@ -114,8 +114,8 @@ def test_guesses_about_another_column_are_left_out():
 
 
 def test_a_sample_reads_its_own_images_only_and_holds_no_guess(tmp_path, monkeypatch, embedded):
-    opened, open_image = [], pictures.open_image
-    monkeypatch.setattr(pictures, "open_image", lambda path: opened.append(path.stem) or open_image(path))
+    opened, open_plain = [], pictures.open_plain
+    monkeypatch.setattr(pictures, "open_plain", lambda path, **_: opened.append(path.stem) or open_plain(path))
     manifest = make_manifest(tmp_path, [{"predicted": "gel", "confidence": 0.4, "unfamiliar": "true"}] * 40)
     page = review([manifest], tmp_path / "r.html", sample=7).out
     rows = shown(page)

@@ -26,7 +26,7 @@ CODECS = {
 
 
 def decode_dicom(file: IO[bytes]) -> Image.Image:
-    """The first frame as an RGB image."""
+    """The first frame as a grey or RGB image."""
     header = pydicom.dcmread(file, force=True, stop_before_pixels=True)
     if not header.get("Rows") or not header.get("Columns"):
         raise ValueError("a DICOM file that holds no image, or is truncated")

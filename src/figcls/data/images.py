@@ -10,7 +10,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from figcls.data import formats
-from figcls.data.pixels import check_size, from_samples, to_rgb, upright
+from figcls.data.pixels import check_size, from_samples, in_mode, to_plain, upright
 from figcls.errors import ImageError
 
 if TYPE_CHECKING:
@@ -33,6 +33,11 @@ def open_image(source: str | Path | Image.Image, at_least: int | None = None, da
     `data` is the file's content, if the caller has it already. With `at_least`, a format that can be decoded more
     cheaply at a reduced size is, as far as both sides stay that long.
     """
+    return in_mode(open_plain(source, at_least, data), "RGB")
+
+
+def open_plain(source: str | Path | Image.Image, at_least: int | None = None, data: bytes | None = None) -> Image.Image:
+    """Like `open_image`, but an image that is stored in grey may stay so, which is quicker to resize."""
     try:
         if isinstance(source, Image.Image):
             image = _from_memory(source, at_least)
@@ -81,7 +86,7 @@ def _decode_with_pillow(file: IO[bytes], kind: str, at_least: int | None) -> Ima
 
 def _finish(image: Image.Image) -> Image.Image:
     image.load()
-    return upright(to_rgb(image), _orientation(image))
+    return upright(to_plain(image), _orientation(image))
 
 
 def _from_memory(image: Image.Image, at_least: int | None) -> Image.Image:

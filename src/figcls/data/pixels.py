@@ -1,4 +1,4 @@
-"""The rules that bring decoded pixels of any depth and colour model to 8-bit RGB."""
+"""The rules that bring decoded pixels of any depth and colour model to 8 bits of grey or RGB."""
 
 import io
 from contextlib import suppress
@@ -8,6 +8,8 @@ from PIL import Image, ImageCms
 
 MAX_PIXELS = 170_000_000
 """More than a full page at 1,200 dpi, and less than the size at which Pillow itself refuses."""
+BAND = 2**16
+"""About how many samples are stretched at a time, so that they stay in the processor's cache."""
 
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -46,26 +48,29 @@ def stretch(samples: np.ndarray) -> np.ndarray:
     finite = samples[np.isfinite(samples)] if samples.dtype.kind == "f" else samples
     if not finite.size or (low := float(finite.min())) == (high := float(finite.max())):
         return scale(samples)
-    shares: np.ndarray = samples.astype(np.float32 if samples.dtype.itemsize <= 2 else np.float64)
-    shares -= low
-    shares /= high - low
-    return to_bytes(shares)
+    levels, rows = np.empty(samples.shape, np.uint8), 1 + BAND // samples[0].size
+    for top in range(0, len(samples), rows):
+        shares: np.ndarray = samples[top : top + rows].astype(np.float32 if samples.dtype.itemsize <= 2 else np.float64)
+        shares -= low
+        shares /= high - low
+        levels[top : top + rows] = to_bytes(shares)
+    return levels
 
 
 def from_samples(
     colour: np.ndarray, alpha: np.ndarray | None = None, white_is_zero: bool = False, profile: bytes | None = None
 ) -> Image.Image:
-    """Grey (H, W) or (H, W, 1), RGB (H, W, 3) or CMYK (H, W, 4) samples of any type as an RGB image."""
+    """Grey (H, W) or (H, W, 1), RGB (H, W, 3) or CMYK (H, W, 4) samples of any type as a grey or RGB image."""
     colour = np.atleast_3d(colour if colour.dtype == np.uint8 else stretch(colour))
     height, width, channels = colour.shape
     mode = {1: "L", 3: "RGB", 4: "CMYK"}[channels]
-    image = Image.frombytes(mode, (width, height), (255 - colour if white_is_zero else colour).tobytes())
-    image = _from_cmyk(image, profile) if mode == "CMYK" else image.convert("RGB")
+    image = Image.frombytes(mode, (width, height), np.ascontiguousarray(255 - colour if white_is_zero else colour).data)
+    image = _from_cmyk(image, profile) if mode == "CMYK" else image
     return image if alpha is None else _on_white(image, Image.fromarray(scale(alpha)))
 
 
-def to_rgb(image: Image.Image) -> Image.Image:
-    """A Pillow image of any mode in RGB. An opaque RGB image is returned itself."""
+def to_plain(image: Image.Image) -> Image.Image:
+    """A Pillow image of any mode in 8-bit grey or RGB. One that is opaque and already so is returned itself."""
     if image.mode == "F" or image.mode.startswith("I"):
         samples = np.asarray(image)
         alpha = samples != image.info["transparency"] if "transparency" in image.info else None
@@ -77,9 +82,14 @@ def to_rgb(image: Image.Image) -> Image.Image:
             image = image.point(lambda level: 255 - level)
         return _from_cmyk(image, image.info.get("icc_profile"))
     if image.has_transparency_data:
-        image = (image.convert("LA") if image.mode == "La" else image).convert("RGBA")
-        return _on_white(image, image)
-    return image if image.mode == "RGB" else image.convert("RGB")
+        image = in_mode(image.convert("LA") if image.mode == "La" else image, "RGBA")
+        return _on_white(image, image.getchannel("A"))
+    return in_mode(image, "L" if image.mode in ("1", "L") else "RGB")
+
+
+def in_mode(image: Image.Image, mode: str) -> Image.Image:
+    """Like `convert`, which copies an image that has the mode already."""
+    return image if image.mode == mode else image.convert(mode)
 
 
 def upright(image: Image.Image, orientation: object) -> Image.Image:
@@ -88,6 +98,8 @@ def upright(image: Image.Image, orientation: object) -> Image.Image:
 
 
 def _on_white(image: Image.Image, alpha: Image.Image) -> Image.Image:
+    if np.asarray(alpha).min() == 255:  # as in most screenshots and exported plots
+        return in_mode(image, "RGB")
     page = Image.new("RGB", image.size, "white")
     page.paste(image, mask=alpha)
     return page

@@ -1,4 +1,4 @@
-"""The TIFFs that Pillow cannot read, or reads with a loss: more than 8 bits a sample, and unusual channels."""
+"""The TIFFs that Pillow cannot read, or reads with a loss or slowly: deep samples, unusual channels and Deflate."""
 
 from typing import IO
 
@@ -10,6 +10,7 @@ from figcls.data.pixels import check_size, from_samples, upright
 
 CHANNELS = {"MINISWHITE": 1, "MINISBLACK": 1, "RGB": 3, "SEPARATED": 4}
 """The number of colour samples for each photometric interpretation. Any further ones are extra."""
+DEFLATE = 8, 32946
 
 
 def needs_tifffile(file: IO[bytes]) -> bool:
@@ -17,11 +18,15 @@ def needs_tifffile(file: IO[bytes]) -> bool:
         tags = open_header(file, "TIFF").tag_v2  # type: ignore[attr-defined]
     except (SyntaxError, ValueError, OSError):
         return True
-    return max(tags.get(ExifTags.Base.BitsPerSample, [1])) > 8 or max(tags.get(ExifTags.Base.SampleFormat, [1])) > 1
+    bits, photometric = tags.get(ExifTags.Base.BitsPerSample, (1,)), tags.get(ExifTags.Base.PhotometricInterpretation)
+    plain = (bits, photometric) in (((8,), 1), ((8, 8, 8), 2))
+    if plain and tags.get(ExifTags.Base.Compression) in DEFLATE:  # libdeflate takes under half of zlib's time
+        return True
+    return max(bits) > 8 or max(tags.get(ExifTags.Base.SampleFormat, [1])) > 1
 
 
 def decode_tiff(file: IO[bytes]) -> Image.Image:
-    """The first page as an RGB image."""
+    """The first page as a grey or RGB image."""
     import tifffile
 
     file.seek(0)
@@ -32,7 +37,7 @@ def decode_tiff(file: IO[bytes]) -> Image.Image:
         if photometric not in CHANNELS or page.samplesperpixel > 16:
             raise ValueError(f"a {photometric} TIFF with {page.samplesperpixel} samples of this depth is not read")
         planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (separate samples, H, W, contiguous samples)
-        samples = np.concatenate(list(planes), axis=2)
+        samples = planes[0] if len(planes) == 1 else np.concatenate(list(planes), axis=2)
         orientation, profile = page.tags.valueof("Orientation"), page.tags.valueof("InterColorProfile")
 
     channels = CHANNELS[photometric]

@@ -10,7 +10,8 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from figcls.data.images import open_image
+from figcls.data.images import open_plain
+from figcls.data.pixels import in_mode
 
 REDUCED = 384
 """For views up to this size, a large file may be decoded at a fraction of its size, with sides no shorter than this."""
@@ -33,23 +34,23 @@ class View:
 def open_views(source: Path | Image.Image, views: Collection[View], data: bytes | None = None) -> dict[View, Tensor]:
     """Several views of one image, each the same whichever others are asked for. `data` is the file's content."""
     floors = {view: REDUCED if view.size and view.size <= REDUCED else None for view in views}
-    decoded = {floor: open_image(source, at_least=floor, data=data) for floor in set(floors.values())}
+    decoded = {floor: open_plain(source, at_least=floor, data=data) for floor in set(floors.values())}
     return {view: render(decoded[floor], view) for view, floor in floors.items()}
 
 
 def render(image: Image.Image, view: View) -> Tensor:
-    """An RGB image as a uint8 tensor (3, size, size)."""
+    """A grey or RGB image as a uint8 tensor (3, size, size)."""
     if view.trim:
         image = _trim(image)
     if view.size:
         square = (view.size, view.size)
         if view.fit == "pad":
             width, height = (max(1, round(side * view.size / max(image.size))) for side in image.size)
-            small = _resize(image, (width, height))
+            small = in_mode(_resize(image, (width, height)), "RGB")
             image = ImageOps.pad(small, square, color=tuple(_border(np.asarray(small)).tolist()))
         else:
             image = _resize(image, square)
-    return torch.from_numpy(np.array(image)).permute(2, 0, 1)
+    return torch.from_numpy(np.array(in_mode(image, "RGB"))).permute(2, 0, 1)
 
 
 def _resize(image: Image.Image, size: tuple[int, int]) -> Image.Image:
@@ -62,7 +63,7 @@ def _border(pixels: np.ndarray) -> np.ndarray:
 
 
 def _trim(image: Image.Image) -> Image.Image:
-    grey = image.convert("L")
+    grey = in_mode(image, "L")
     background = int(_border(np.asarray(grey)))
     content = grey.point([abs(level - background) > BLANK for level in range(256)]).getbbox()
     return image.crop(content) if content else image

@@ -1,16 +1,18 @@
-"""Raw feature rows on disk, by the hash of the figure's content."""
+"""What can be computed again, such as a figure's raw features, on disk by the hash of what it was computed from."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from figcls.errors import FigclsError
 from figcls.files import cache_folder
 
 WAIT_FOR_OTHER_RUNS = 120  # seconds
+KEYS_A_QUERY = 500
 
 
 class RowCache:
@@ -19,17 +21,21 @@ class RowCache:
     With no identity, nothing is kept.
     """
 
-    def __init__(self, identity: str | None) -> None:
+    def __init__(self, identity: str | None, dtype: DTypeLike = np.float32) -> None:
         self.path: Path | None = cache_folder() / "features" / f"{identity}.sqlite" if identity else None
+        self.dtype = dtype
 
     def get(self, digests: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
         """The rows that are cached, with their digests."""
+        keys = list(digests)
         with self._open() as database:
-            for digest in digests:
-                for (row,) in database.execute("SELECT row FROM rows WHERE digest = ?", (digest,)):
-                    yield digest, np.frombuffer(row, np.float32)
+            for start in range(0, len(keys), KEYS_A_QUERY):
+                some = keys[start : start + KEYS_A_QUERY]
+                query = f"SELECT digest, row FROM rows WHERE digest IN ({','.join('?' * len(some))})"
+                for digest, row in database.execute(query, some):
+                    yield digest, np.frombuffer(row, self.dtype)
 
-    def put(self, rows: dict[str, np.ndarray]) -> None:
+    def put(self, rows: Mapping[str, np.ndarray]) -> None:
         with self._open() as database:
             pairs = ((digest, row.tobytes()) for digest, row in rows.items())
             database.executemany("INSERT OR IGNORE INTO rows VALUES (?, ?)", pairs)

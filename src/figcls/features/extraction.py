@@ -1,35 +1,29 @@
 """From figures to named blocks of features, through the cache."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
 import torch
-from PIL import Image
 from torch import Tensor, nn
 
-from figcls.console import progress
+from figcls.console import Advance, unseen
 from figcls.data.figure import Figure
-from figcls.data.images import open_image
 from figcls.data.views import View
-from figcls.errors import FigclsError, ImageError
+from figcls.errors import FigclsError
 from figcls.features.base import Extractor
 from figcls.features.cache import RowCache
 from figcls.features.identity import identity
-from figcls.features.threads import side_by_side
-from figcls.features.workers import Job, Result, compute, digest_of, read_file
+from figcls.features.rows import Runner, image_rows, text_rows
+from figcls.features.workers import Job, Result, compute
 from figcls.registry import Spec, build
 
 Blocks = dict[str, Tensor]
 """Matrices with one row a figure, by name. Those of words are sparse."""
 
-TEXTS_A_BATCH = 16
-
-Runner = Callable[[list[Job]], Iterator[Result]]
+CHUNK = {"cpu": 1024, "cuda": 32768}
+"""Figures that `stream` takes at a time, which keeps memory flat. Each chunk starts a GPU's decoding processes anew."""
 
 
 @dataclass
@@ -63,6 +57,18 @@ class FeatureSet(nn.Module):
         self.extractors: dict[str, Extractor] = {}
         self.sources: dict[str, tuple[str, str | None]] = {}
         self._identities: dict[str, tuple[object, str | None, list[Tensor]]] = {}
+        self.register_buffer("anchor", torch.empty(0), persistent=False)
+        self.add(blocks)
+
+    @property
+    def device(self) -> torch.device:
+        return self.get_buffer("anchor").device
+
+    @property
+    def reads_images(self) -> bool:
+        return any(extractor.reads == "image" for extractor in self.extractors.values())
+
+    def add(self, blocks: Mapping[str, Spec]) -> None:
         owners: dict[str, str] = {}
         for name, block in blocks.items():
             owner = owners.setdefault(json.dumps(block["extractor"], sort_keys=True), name)
@@ -75,12 +81,7 @@ class FeatureSet(nn.Module):
                 raise FigclsError(
                     f"The block {name} has no part {block['part']!r}. It has: {', '.join(parts) or 'none'}."
                 )
-        self.register_buffer("anchor", torch.empty(0), persistent=False)
         self.eval()
-
-    @property
-    def device(self) -> torch.device:
-        return self.get_buffer("anchor").device
 
     def remove(self, name: str) -> None:
         """Drop an extractor and its blocks, if it is there."""
@@ -122,23 +123,39 @@ class FeatureSet(nn.Module):
         self,
         figures: Sequence[Figure],
         names: Collection[str] | None = None,
+        advance: Advance = unseen,
         runner: Runner | None = None,
     ) -> Extracted:
-        """The blocks of the extractors `names` (all by default). `runner` computes what the caches lack."""
+        """The blocks of the extractors `names` (all by default).
+
+        `advance` counts the figures that are done, and `runner` takes the place of `compute`.
+        """
         errors: list[str | None] = [None] * len(figures)
         caches = self.caches(names)
         of_images = {name: cache for name, cache in caches.items() if self.extractors[name].reads == "image"}
-        raw = _image_rows(figures, of_images, runner or self.compute, errors) if of_images else {}
+        raw = image_rows(figures, of_images, runner or self.compute, errors, advance) if of_images else {}
         for name, extractor in self.extractors.items():
             if extractor.reads != "image" and (names is None or name in names):
                 texts = read_texts(figures, extractor.reads, errors)
-                raw[name] = _text_rows(extractor, texts, caches[name]) if name in caches else extractor(texts).cpu()
+                cache = caches.get(name)
+                raw[name] = text_rows(extractor, texts, cache, self.device) if cache else extractor(texts).cpu()
+        if not of_images:
+            advance(len(figures))
         blocks = {
             name: raw[owner][:, self.extractors[owner].parts()[part]] if part else raw[owner]
             for name, (owner, part) in self.sources.items()
             if owner in raw
         }
         return Extracted(blocks, errors)
+
+    def stream(
+        self, figures: Sequence[Figure], advance: Advance = unseen
+    ) -> Iterator[tuple[Sequence[Figure], Extracted]]:
+        """Consecutive chunks of the figures, each with its blocks."""
+        size = CHUNK[self.device.type]
+        for start in range(0, len(figures), size):
+            chunk = figures[start : start + size]
+            yield chunk, self.extract(chunk, advance=advance)
 
 
 def read_texts(figures: Sequence[Figure], field: Any, errors: list[str | None]) -> list[str]:
@@ -151,62 +168,3 @@ def read_texts(figures: Sequence[Figure], field: Any, errors: list[str | None]) 
             texts.append("")
             errors[index] = errors[index] or str(error)
     return texts
-
-
-def _text_rows(extractor: Extractor, texts: list[str], cache: RowCache) -> Tensor:
-    digests = {text: digest_of(text.encode(errors="replace")) for text in dict.fromkeys(texts)}
-    rows = dict(cache.get(digests.values()))
-    missing = [text for text, digest in digests.items() if digest not in rows]
-    batches = [missing[start : start + TEXTS_A_BATCH] for start in range(0, len(missing), TEXTS_A_BATCH)]
-    with progress("Reading texts", len(missing)) as advance:
-        for batch, result in zip(batches, side_by_side(extractor, batches), strict=True):
-            new = dict(
-                zip(map(digests.__getitem__, batch), result.detach().cpu().to_dense().float().numpy(), strict=True)
-            )
-            cache.put(new)
-            rows |= new
-            advance(len(batch))
-    return torch.from_numpy(np.stack([rows[digests[text]] for text in texts]))
-
-
-def _image_rows(
-    figures: Sequence[Figure], caches: dict[str, RowCache], runner: Runner, errors: list[str | None]
-) -> Blocks:
-    places: dict[str, list[int]] = defaultdict(list)
-    for index, figure in enumerate(figures):
-        try:
-            places[_digest(figure)].append(index)
-        except ImageError as error:
-            errors[index] = str(error)
-
-    matrices: dict[str, np.ndarray] = {}
-
-    def fill(name: str, digest: str, row: np.ndarray) -> None:
-        if name not in matrices:
-            matrices[name] = np.zeros((len(figures), len(row)), np.float32)
-        matrices[name][places[digest]] = row
-
-    wanted = {digest: list(caches) for digest in places}
-    for name, cache in caches.items():
-        for digest, row in cache.get(places):
-            fill(name, digest, row)
-            wanted[digest].remove(name)
-    sources = {digest: cast(Path | Image.Image, figures[indices[0]].image) for digest, indices in places.items()}
-    for result in runner([Job(digest, sources[digest], names) for digest, names in wanted.items() if names]):
-        for name, rows in result.rows.items():
-            caches[name].put(rows)
-            for digest, row in rows.items():
-                fill(name, digest, row)
-        for digest, cause in result.errors.items():
-            for index in places[digest]:  # copies of a bad file fail alike, each under its own name
-                errors[index] = cause.replace(str(sources[digest]), str(figures[index].image))
-    return {name: torch.from_numpy(matrix) for name, matrix in matrices.items()}
-
-
-def _digest(figure: Figure) -> str:
-    if figure.image is None:
-        raise ImageError(figure.columns.get("error") or f"{figure.id}: no image is given")
-    if isinstance(figure.image, Path):
-        return digest_of(read_file(figure.image))
-    pixels = open_image(figure.image)
-    return digest_of(f"{pixels.size}".encode() + pixels.tobytes())

@@ -1,6 +1,7 @@
 """What a text is about, from a small pretrained sentence encoder. Unlike word counts, it carries over to new words."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -67,12 +68,16 @@ class Meaning(Extractor):
 
             saved = json.loads(self.tokenizer.cpu().numpy().tobytes())
             self._tokenizer = Tokenizer.from_str(json.dumps(saved | {"padding": None, "truncation": None}))
-        rows = self.positions.new_zeros(len(texts), self.positions.shape[1])
-        for row, text in zip(rows, texts, strict=True):  # one at a time: without padding, no row depends on another
+        by_length: dict[int, dict[int, list[int]]] = defaultdict(dict)  # a batch of one length needs no padding
+        for row, text in enumerate(texts):
             if text.strip():
                 *start, end = self._tokenizer.encode(text[: 20 * self.tokens].encode(errors="replace").decode()).ids
-                ids = torch.tensor([*start[: self.tokens - 1], end], device=rows.device)
-                row += self.layers(self.words(ids)[None] + self.positions[: len(ids)])[0].mean(0)
+                ids = [*start[: self.tokens - 1], end]
+                by_length[len(ids)][row] = ids
+        rows = self.positions.new_zeros(len(texts), self.positions.shape[1])
+        for length, batch in by_length.items():
+            words = self.words(torch.tensor(list(batch.values()), device=rows.device))
+            rows[list(batch)] = self.layers(words + self.positions[:length]).mean(1)
         return F.normalize(rows)
 
 

@@ -10,9 +10,9 @@ from safetensors.torch import load_file, save_file
 from figcls.data.figure import Figure
 from figcls.data.views import View, open_views
 from figcls.errors import FigclsError
+from figcls.features.digests import digest_of
 from figcls.features.extraction import FeatureSet, read_texts
 from figcls.features.identity import identity
-from figcls.features.workers import digest_of
 from figcls.files import atomic_file, cache_folder
 from figcls.state import load_fitted
 

@@ -1,6 +1,6 @@
 """Vectors in which figures that look alike are near, for browsing figures before there is a model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
@@ -10,7 +10,6 @@ from figcls.console import progress
 from figcls.data.figure import Figure
 from figcls.devices import choose_device
 from figcls.features.extraction import FeatureSet
-from figcls.features.workers import Job, Result
 
 EXTRACTOR = {"kind": "tokens", "name": "vit_small_patch14_dinov2.lvd142m"}
 """That of `auto`, so that training finds these figures in the cache."""
@@ -19,11 +18,6 @@ EXTRACTOR = {"kind": "tokens", "name": "vit_small_patch14_dinov2.lvd142m"}
 def embed(figures: Sequence[Figure]) -> Tensor:
     """(n, D) unit rows. An unreadable figure has a zero row."""
     features = FeatureSet({"summary": {"extractor": EXTRACTOR, "part": "summary"}}).to(choose_device())
-
-    def runner(jobs: list[Job]) -> Iterator[Result]:
-        with progress("Comparing figures", len(jobs)) as advance:
-            for result in features.compute(jobs):
-                advance(result.count)
-                yield result
-
-    return F.normalize(features.extract(figures, runner=runner).blocks.get("summary", torch.zeros(len(figures), 1)))
+    with progress("Comparing figures", len(figures)) as advance:
+        blocks = features.extract(figures, advance=advance).blocks
+    return F.normalize(blocks.get("summary", torch.zeros(len(figures), 1)))

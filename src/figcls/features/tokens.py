@@ -4,7 +4,7 @@ import re
 from typing import Any, Literal
 
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from figcls.errors import FigclsError
 from figcls.features.backbone import Backbone, architecture
@@ -49,6 +49,8 @@ class Tokens(Backbone):
             "summary": slice(end - widths[-1], end),
             "layout": slice(end, end + widths[0] * ROWS * COLUMNS // 2),
         }
+        if self.has_class_token and self.depth > 1:
+            _class_token_alone(self.network)
         self.resolved = {key: value for key, value in self.resolved.items() if key != "outputs"} | {"size": size}
 
     def parts(self) -> dict[str, slice]:
@@ -62,3 +64,13 @@ class Tokens(Backbone):
         grid = F.adaptive_avg_pool2d(first.float(), (ROWS, COLUMNS))
         layout = (grid + grid.flip(3))[..., : COLUMNS // 2].flatten(1)
         return *tokens, layout
+
+
+def _class_token_alone(network: Any) -> None:
+    """Nothing reads the patches that leave a plain transformer's last block, so its MLP need not work on them."""
+    if type(network).__name__ == "VisionTransformer" and type(network.blocks[-1]).__name__ == "Block":
+        network.blocks[-1].mlp.register_forward_pre_hook(_first_token)
+
+
+def _first_token(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    return inputs[0][:, :1]

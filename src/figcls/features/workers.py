@@ -1,26 +1,31 @@
-"""Decode figures and run extractors on them, a batch to a thread."""
+"""Decode figures and run extractors on them, so that neither waits for the other."""
 
-import hashlib
+import shutil
+import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from threading import Lock
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
+from torch.utils.data import DataLoader
 
 from figcls.data.views import View, open_views
 from figcls.errors import ImageError
 from figcls.features.base import Extractor
-from figcls.features.threads import side_by_side
+from figcls.features.cores import side_by_side
+from figcls.features.digests import digest_of, read_file
+from figcls.threads import CORES, in_threads
 
 BATCH = {"cpu": 4, "cuda": 128}
 """On a CPU, a small batch keeps a network's activations in the processor's cache."""
-LARGEST_FILE = 2**30  # bytes
+SHARED_MEMORY = 2**28
+"""Bytes that each decoding process may need for the batches that it has ready. Containers often have too few."""
 
 
 @dataclass
@@ -38,11 +43,23 @@ class Result:
 
     rows: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
-    count: int = 0
+
+    @property
+    def digests(self) -> set[str]:
+        return set(self.errors).union(*self.rows.values())
 
 
-def digest_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
+class Stack(NamedTuple):
+    """Images in one view, for the extractors `names`."""
+
+    names: list[str]
+    digests: tuple[str, ...]
+    pixels: Tensor
+    """uint8 (B, H, W, 3)"""
+
+
+Decoded = tuple[list[Stack], dict[str, str]]
+"""One batch: its images, and the cause for each digest that has none."""
 
 
 def compute(
@@ -50,41 +67,62 @@ def compute(
 ) -> Iterator[Result]:
     """One result a batch, in order. Each image is decoded once for all extractors.
 
-    Whole batches run side by side, which hides decoding. A GPU takes one batch at a time while the others decode.
+    On a CPU, whole batches run side by side. A GPU has one thread to itself, which all other cores feed.
     """
-    native = any(view.size is None for _, view in extractors.values())
-    size = 1 if native else BATCH[device.type]
-    turn = Lock() if device.type == "cuda" else nullcontext()
-
-    def run(start: int) -> Result:
-        batch = jobs[start : start + size]
-        result = Result(count=len(batch))
-        views: dict[str, dict[str, Tensor]] = defaultdict(dict)
-        for job in batch:
-            try:
-                rendered = open_views(job.source, {extractors[name][1] for name in job.wanted}, _content(job))
-            except ImageError as error:
-                result.errors[job.digest] = str(error)
-                continue
-            for name in job.wanted:
-                views[name][job.digest] = rendered[extractors[name][1]]
-        for name, images in views.items():
-            stacked = torch.stack(list(images.values())).contiguous()
-            with turn, torch.no_grad():
-                rows = extractors[name][0](stacked.to(device)).float().cpu().numpy()
-            result.rows[name] = dict(zip(images, rows, strict=True))
-        return result
-
-    return side_by_side(run, range(0, len(jobs), size))
+    views = {name: view for name, (_, view) in extractors.items()}
+    size = 1 if any(views[name].size is None for job in jobs for name in job.wanted) else BATCH[device.type]
+    batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+    decode = partial(_decode, views)
+    run = partial(_run, {name: extractor for name, (extractor, _) in extractors.items()}, device)
+    if device.type == "cpu":
+        return side_by_side(lambda batch: run(decode(batch)), batches)
+    return in_threads(run, _feed(decode, batches, pinned=device.type == "cuda"), threads=1)
 
 
-def read_file(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise ImageError(f"{path}: too large: the limit is {LARGEST_FILE // 2**20} MiB a file")
-        return path.read_bytes()
-    except OSError as error:
-        raise ImageError(f"{path}: {error.strerror}") from None
+def _feed(decode: Callable[[Sequence[Job]], Decoded], batches: Any, pinned: bool) -> Iterable[Decoded]:
+    """Decoded batches, from processes: threads would fight the GPU's thread for the interpreter's lock.
+
+    They are forked, which is safe on Linux alone, and only for files: a Pillow image may hold one open.
+    """
+    files = all(isinstance(job.source, Path) for batch in batches for job in batch)
+    room = shutil.disk_usage("/dev/shm").free // SHARED_MEMORY if sys.platform == "linux" and files else 0
+    if min(len(batches), room) < 2:
+        return in_threads(decode, batches)
+    processes = min(len(batches), room, max(1, CORES - 2))
+    options: dict[str, Any] = {"num_workers": processes, "multiprocessing_context": "fork", "pin_memory": pinned}
+    # Its own generator, or the loader would draw from the one that seeds training.
+    return DataLoader(batches, batch_size=None, collate_fn=decode, generator=torch.Generator(), **options)
+
+
+def _decode(views: Mapping[str, View], batch: Sequence[Job]) -> Decoded:
+    rendered, errors = {}, {}
+    for job in batch:
+        try:
+            rendered[job.digest] = open_views(job.source, {views[name] for name in job.wanted}, _content(job))
+        except ImageError as error:
+            errors[job.digest] = str(error)
+    sharing = defaultdict(list)
+    for name, view in views.items():
+        if digests := tuple(job.digest for job in batch if name in job.wanted and job.digest in rendered):
+            sharing[view, digests].append(name)
+    stacks = [
+        Stack(names, digests, torch.stack([rendered[digest][view].permute(1, 2, 0) for digest in digests]))
+        for (view, digests), names in sharing.items()
+    ]
+    return stacks, errors
+
+
+@torch.no_grad()
+def _run(extractors: Mapping[str, Extractor], device: torch.device, decoded: Decoded) -> Result:
+    stacks, errors = decoded
+    outputs = {}
+    for names, digests, pixels in stacks:
+        images = pixels.to(device).permute(0, 3, 1, 2)
+        for name in names:  # each gets a copy, which it may change
+            outputs[name] = digests, extractors[name](images.clone(memory_format=torch.contiguous_format))
+    # Only now wait for the device, with all its work queued.
+    rows = {name: zip(digests, block.float().cpu().numpy(), strict=True) for name, (digests, block) in outputs.items()}
+    return Result({name: dict(pairs) for name, pairs in rows.items()}, errors)
 
 
 def _content(job: Job) -> bytes | None:

@@ -1,11 +1,12 @@
 """The classifier contract, and the one routine that every cross-validation goes through."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from figcls.console import Advance, unseen
 from figcls.data import splits
 from figcls.features.extraction import Blocks, take
 from figcls.registry import Spec, build
@@ -48,7 +49,7 @@ def run_trials(
     y: Tensor,
     groups: Tensor,
     trials: Iterable[Trial],
-    advance: Callable[[int], None] = lambda steps: None,
+    advance: Advance = unseen,
 ) -> list[Tensor]:
     """The scores of each trial, from a new classifier: whatever sees labels is fitted inside the trial."""
     scores = []
@@ -66,7 +67,7 @@ def out_of_fold(
     y: Tensor,
     groups: Tensor,
     folds: Tensor,
-    advance: Callable[[int], None] = lambda steps: None,
+    advance: Advance = unseen,
 ) -> Tensor:
     """(n, classes) each labelled row's scores from a classifier that saw no row of its fold.
 

@@ -1,6 +1,7 @@
 """A trained model: extractors, a classifier and its calibration."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,10 +9,10 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
+from figcls.console import Advance, unseen
 from figcls.data.figure import Figure
 from figcls.errors import FigclsError
 from figcls.features.extraction import Blocks, Extracted, FeatureSet, take
-from figcls.features.workers import Job, Result
 from figcls.learners.calibration import Temperature
 from figcls.models.classifier import Classifier
 from figcls.models.novelty import Novelty
@@ -21,8 +22,7 @@ from figcls.registry import Spec, build
 if TYPE_CHECKING:
     import pandas
 
-CHUNK = {"cpu": 1024, "cuda": 8192}
-"""Figures predicted at a time, which keeps memory flat."""
+PIECE = 8192  # rows classified at a time, to bound memory
 
 
 class Model(nn.Module):
@@ -64,23 +64,9 @@ class Model(nn.Module):
     def columns(self, figures: Sequence[Figure]) -> list[str]:
         return Predictions.columns(figures, unfamiliar=self.novelty is not None)
 
-    def stream(
-        self, figures: Sequence[Figure], advance: Callable[[int], None] = lambda steps: None
-    ) -> Iterator[Predictions]:
+    def stream(self, figures: Sequence[Figure], advance: Advance = unseen) -> Iterator[Predictions]:
         """Predictions for consecutive chunks of the figures."""
-        size, computed = CHUNK[self.features.device.type], 0
-
-        def runner(jobs: list[Job]) -> Iterator[Result]:
-            nonlocal computed
-            for result in self.features.compute(jobs):
-                computed += result.count
-                advance(result.count)
-                yield result
-
-        for start in range(0, len(figures), size):
-            chunk, computed = figures[start : start + size], 0
-            yield self.answer(chunk, self.features.extract(chunk, runner=runner))
-            advance(len(chunk) - computed)
+        return starmap(self.answer, self.features.stream(figures, advance))
 
     @torch.no_grad()
     def answer(self, figures: Sequence[Figure], extracted: Extracted) -> Predictions:
@@ -88,8 +74,8 @@ class Model(nn.Module):
         good = torch.tensor([error is None for error in extracted.errors]).nonzero()[:, 0]
         probabilities = torch.zeros(len(figures), len(self.classes))
         unfamiliar = torch.zeros(len(figures), dtype=torch.bool) if self.novelty else None
-        for rows in good.split(CHUNK["cuda"]) if len(good) else ():
-            blocks = self.on_device(take(extracted.blocks, rows))
+        for rows in good.split(PIECE) if len(good) else ():
+            blocks = self.on_device(extracted.blocks if len(rows) == len(figures) else take(extracted.blocks, rows))
             probabilities[rows] = self(blocks).cpu()
             if self.novelty and unfamiliar is not None:
                 unfamiliar[rows] = self.novelty(blocks).cpu()

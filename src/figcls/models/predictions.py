@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from figcls.data.figure import Figure
@@ -49,6 +50,18 @@ class Predictions:
             [self.errors[row] for row in rows],
             None if self.unfamiliar is None else self.unfamiliar[rows],
             None if self.embedding is None else self.embedding[rows],
+        )
+
+    @staticmethod
+    def join(parts: Sequence["Predictions"]) -> "Predictions":
+        """Consecutive chunks of one model's answers, as one."""
+        unfamiliar = [part.unfamiliar for part in parts if part.unfamiliar is not None]
+        return Predictions(
+            [figure for part in parts for figure in part.figures],
+            parts[0].classes,
+            torch.cat([part.probabilities for part in parts]),
+            [error for part in parts for error in part.errors],
+            torch.cat(unfamiliar) if unfamiliar else None,
         )
 
     @staticmethod

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import torch
 import yaml
 
 from figcls.console import collect_notes, log, progress
@@ -16,25 +15,26 @@ from figcls.evaluation import analysis
 from figcls.evaluation.findings import Findings
 from figcls.features import fingerprint
 from figcls.features.extraction import FeatureSet
-from figcls.models.model import CHUNK, Model
+from figcls.models.model import Model
 from figcls.models.predictions import Predictions
-from figcls.models.storage import load
 from figcls.report.results import write_results
 from figcls.runs import resume_or_clear, run_folder
 
+MOST_EMBEDDED = 8192
+"""The projector's features are read for all scored figures at once, so more go without it."""
+
 
 def evaluate_model(
-    folder: Path, figures: list[Figure], label: str, sources: Sequence[Path], out: Path, overwrite: bool, device: str
+    model: Model, folder: Path, figures: list[Figure], label: str, sources: Sequence[Path], out: Path, overwrite: bool
 ) -> dict[str, Any]:
-    """Score the model in `folder` on the figures' test split or, if they have none, on all that are labelled."""
-    model = load(folder, device)
+    """Score the model from `folder` on the figures' test split or, if they have none, on all that are labelled."""
     with collect_notes() as notes, run_folder(out, overwrite, "--overwrite") as work:
         resume_or_clear(work, signature="")
         scored = _choose(figures, model, label)
         answers, prints = _predict(model, figures)
         _note_overlap(folder.parent / "predictions.csv", [prints[row] for row in scored])
         test = answers.select(scored)
-        if len(scored) <= CHUNK["cuda"] and any(error is None for error in test.errors):
+        if len(scored) <= MOST_EMBEDDED and None in test.errors:
             test.embedding = analysis.embedding(model, model.features.extract(test.figures).blocks)
         settings = {"model": str(folder), "data": ", ".join(map(str, sources)), "label": label}
         synthetic = is_synthetic(test.figures)
@@ -65,18 +65,18 @@ def _choose(figures: list[Figure], model: Model, label: str) -> list[int]:
 
 
 def _predict(model: Model, figures: list[Figure]) -> tuple[Predictions, list[str]]:
+    """The answers and the fingerprints, for which each image is decoded once."""
+    # Apart for a model that reads only text, to which an unreadable image is no error.
+    printer = model.features if model.features.reads_images else FeatureSet({})
+    printer.add(fingerprint.BLOCK)
+    parts, prints = [], []
     with progress("Predicting", len(figures)) as advance:
-        parts = list(model.stream(figures, advance))
-    unfamiliar = [part.unfamiliar for part in parts if part.unfamiliar is not None]
-    answers = Predictions(
-        figures,
-        model.classes,
-        torch.cat([part.probabilities for part in parts]),
-        [error for part in parts for error in part.errors],
-        torch.cat(unfamiliar) if unfamiliar else None,
-    )
-    block = FeatureSet(fingerprint.BLOCK).extract(figures).blocks.get("fingerprint")
-    return answers, fingerprint.fingerprints(figures, block)
+        for chunk, extracted in model.features.stream(figures, advance):
+            blocks = (extracted if printer is model.features else printer.extract(chunk)).blocks
+            prints += fingerprint.fingerprints(chunk, blocks.pop("fingerprint", None))
+            parts.append(model.answer(chunk, extracted))
+    printer.remove("fingerprint")
+    return Predictions.join(parts), prints
 
 
 def _note_overlap(training_run: Path, prints: list[str]) -> None:

@@ -7,23 +7,23 @@ from typing import Any
 
 import numpy as np
 import torch
-from PIL import Image, ImageOps
+from PIL import Image
 from tensorboard.compat.proto.summary_pb2 import Summary
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 from torch.utils.tensorboard.summary import hparams
 
-from figcls.data.figure import Figure
 from figcls.data.taxonomy import spell_out
 from figcls.evaluation.findings import Findings
 from figcls.evaluation.metrics import Outcomes
 from figcls.models.predictions import Predictions
 from figcls.report.exhibits import Exhibit
 from figcls.report.pages import render
-from figcls.report.thumbnails import jpeg, thumbnail
+from figcls.report.sprites import sprites
+from figcls.report.thumbnails import jpeg
 from figcls.report.wording import SPLITS, caveats, one_line, percent, scored_splits
 
-MOST_CURVES, MOST_POINTS, MOST_DIMENSIONS, SPRITE_SIDE = 100, 500, 64, 48
+MOST_CURVES, MOST_POINTS, MOST_DIMENSIONS = 100, 500, 64
 
 
 def write_events(findings: Findings, metrics: Mapping[str, Any], exhibits: Mapping[str, Exhibit], folder: Path) -> None:
@@ -105,7 +105,7 @@ def _projector(writer: SummaryWriter, split: str, predictions: Predictions, embe
     writer.add_embedding(
         _principal_components(embedding[rows]),
         metadata,
-        _sprites(figures) if any(figure.image is not None for figure in figures) else None,
+        sprites(figures),
         tag=split,
         metadata_header=["label", "predicted", "id"],
     )
@@ -119,11 +119,3 @@ def _principal_components(points: Tensor) -> Tensor:
     points = points - points.mean(0)
     variances, directions = torch.linalg.eigh(points @ points.T)
     return (directions * variances.clamp(min=0).sqrt()).flip(1)[:, :MOST_DIMENSIONS].float()
-
-
-def _sprites(figures: list[Figure]) -> Tensor:
-    """(n, 3, side, side) in 0..1."""
-    size = SPRITE_SIDE, SPRITE_SIDE
-    pictures = (thumbnail(figure, SPRITE_SIDE) or Image.new("RGB", size, "white") for figure in figures)
-    squares = np.stack([np.asarray(ImageOps.pad(picture, size, color="white")) for picture in pictures])
-    return torch.from_numpy(squares).permute(0, 3, 1, 2) / 255

@@ -1,6 +1,6 @@
 """The tables, plots and pictures of a run, made once for both the report and TensorBoard."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,7 @@ from figcls.evaluation.trust import TARGETS, Suspect, coverage_curve
 from figcls.report import plots, tables
 from figcls.report.thumbnails import thumbnail
 from figcls.report.wording import SPLITS, counted, scored_splits
+from figcls.threads import in_threads
 
 MOST_CARDS, MOST_CURVES, MOST_BARS, MOST_POINTS = 15, 30, 30, 400
 CARD_SIDE = 256
@@ -100,10 +101,10 @@ def _mistakes(outcomes: Outcomes) -> Exhibit:
     confidence = outcomes.confidence
     order = confidence.argsort(descending=True, stable=True)
     wrong = order[(outcomes.answered & ~outcomes.correct)[order]].tolist()
-    cards = [
-        _card(outcomes.figures[row], outcomes.classes[int(outcomes.predicted[row])], float(confidence[row]))
+    cards = _cards(
+        (outcomes.figures[row], outcomes.classes[int(outcomes.predicted[row])], float(confidence[row]))
         for row in wrong[:MOST_CARDS]
-    ]
+    )
     text = f"{len(cards)} of {counted(len(wrong), 'wrong answer')}, the most confident first."
     return Exhibit("Worst mistakes", text if wrong else "No answer was wrong.", cards=cards)
 
@@ -128,7 +129,7 @@ def _suspects(suspects: list[Suspect]) -> Exhibit | None:
     if not suspects:
         return None
     doubted = [suspect for suspect in suspects if suspect.predicted != suspect.figure.label]
-    cards = [_card(suspect.figure, suspect.predicted, suspect.confidence) for suspect in doubted[:MOST_CARDS]]
+    cards = _cards((suspect.figure, suspect.predicted, suspect.confidence) for suspect in doubted[:MOST_CARDS])
     text = (
         f"Models that had not seen them disagree with the label of {counted(len(doubted), 'training figure')} "
         f"out of {len(suspects):,}. The most doubtful come first, and suspects.csv ranks them all."
@@ -136,8 +137,9 @@ def _suspects(suspects: list[Suspect]) -> Exhibit | None:
     return Exhibit("Likely mislabelled", text, cards=cards)
 
 
-def _card(figure: Figure, predicted: str, confidence: float) -> Card:
-    return Card(figure, thumbnail(figure, CARD_SIDE), predicted, confidence)
+def _cards(answers: Iterable[tuple[Figure, str, float]]) -> list[Card]:
+    """Of figures, each with the class that it was taken for and the confidence."""
+    return list(in_threads(lambda answer: Card(answer[0], thumbnail(answer[0], CARD_SIDE), *answer[1:]), answers))
 
 
 def _analysis(table: Table) -> Exhibit:

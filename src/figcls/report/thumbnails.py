@@ -6,18 +6,19 @@ import io
 from PIL import Image
 
 from figcls.data.figure import Figure
-from figcls.data.images import open_image
+from figcls.data.images import open_plain
 from figcls.errors import ImageError
 
 
 def thumbnail(figure: Figure, side: int) -> Image.Image | None:
     """The whole figure in RGB within `side` × `side`, or None if it has no readable image."""
-    if figure.image is None:
-        return None
     try:
-        image = open_image(figure.image, at_least=side)
+        return shrink(open_plain(figure.image, at_least=side), side) if figure.image else None
     except ImageError:
         return None
+
+
+def shrink(image: Image.Image, side: int) -> Image.Image:
     scale = min(1.0, side / max(image.size))
     size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
     return image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2.0).convert("RGB")

@@ -1,6 +1,7 @@
 """Feature extraction through Lightning's `Trainer`, which shards it over the devices."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import torch.distributed
@@ -8,8 +9,9 @@ from lightning.pytorch import LightningModule, Trainer
 
 from figcls.console import log, progress
 from figcls.data.figure import Figure
+from figcls.features import fingerprint
 from figcls.features.extraction import Extracted, FeatureSet
-from figcls.features.workers import BATCH, Job, Result
+from figcls.features.workers import Job, Result
 
 BATCHES_A_STEP = 32
 """How many batches each rank computes before rank 0 collects them."""
@@ -30,20 +32,20 @@ class Extraction(LightningModule):
     def predict_step(self, _: int) -> None:
         self.features.to(self.device)
         if self.trainer.is_global_zero:
-            self.extracted = self.features.extract(self.figures, self.names, self._lead)
+            with progress("Extracting", len(self.figures) if self.names else 0) as advance:
+                self.extracted = self.features.extract(self.figures, self.names, advance, self._lead)
         elif any(self.features.extractors[name].reads == "image" for name in self.names):
             list(self._share(self.trainer.strategy.broadcast([])))
 
     def _lead(self, jobs: list[Job]) -> Iterator[Result]:
         self.trainer.strategy.broadcast(jobs)
         if jobs:
-            log.info(f"Extracting features from {len(jobs):,} images on {self.device.type}.")
+            work = "Checking" if list(self.names) == list(fingerprint.BLOCK) else "Extracting features from"
+            log.info(f"{work} {len(jobs):,} images on {self.device.type}.")
         missing = {job.digest for job in jobs}
-        with progress("Extracting", len(jobs)) as advance:
-            for result in self._share(jobs):
-                missing.difference_update(result.errors, *result.rows.values())
-                advance(result.count)
-                yield result
+        for result in self._share(jobs):
+            missing -= result.digests
+            yield result
         assert not missing, f"no rank computed {len(missing)} of the images"
 
     def _share(self, jobs: list[Job]) -> Iterator[Result]:
@@ -52,12 +54,14 @@ class Extraction(LightningModule):
         if ranks == 1:
             yield from self.features.compute(jobs)
             return
-        step = ranks * BATCHES_A_STEP * BATCH[self.device.type]
-        for start in range(0, len(jobs), step):
-            own = list(self.features.compute(jobs[start : start + step][self.global_rank :: ranks]))
+        results = self.features.compute(jobs[self.global_rank :: ranks])
+        while True:
+            own = list(islice(results, BATCHES_A_STEP))
             gathered: list[Any] = [[] for _ in range(ranks)]
             torch.distributed.gather_object(own, gathered if self.trainer.is_global_zero else None)
-            yield from (result for results in gathered for result in results)
+            yield from chain.from_iterable(gathered)
+            if not self.trainer.strategy.reduce_boolean_decision(len(own) == BATCHES_A_STEP, all=False):
+                return
 
 
 def extract(trainer: Trainer, features: FeatureSet, figures: Sequence[Figure], names: Collection[str]) -> Extracted:

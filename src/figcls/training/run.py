@@ -15,10 +15,10 @@ from figcls.data.demo import is_synthetic
 from figcls.data.figure import Figure
 from figcls.errors import FigclsError
 from figcls.features import fingerprint
+from figcls.features.digests import digest_of
 from figcls.features.extraction import Extracted, FeatureSet, needs_preparing
 from figcls.features.network import Network
 from figcls.features.preparation import prepare, reuse
-from figcls.features.workers import digest_of
 from figcls.models.model import Model
 from figcls.runs import model_folder, resume_or_clear, run_folder
 from figcls.state import load_fitted

@@ -1,12 +1,9 @@
 """`figcls extract`: from articles and images to a folder of figures with a manifest. docs/extract.md is its manual."""
 
 import json
-import os
 import shutil
 import sqlite3
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,15 +11,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from figcls.console import log, progress
-from figcls.curation.extract.articles import Item
 from figcls.curation.extract.inputs import SUPPORTED, Walk
 from figcls.curation.extract.manifest import Manifest
 from figcls.curation.extract.store import FOLDERS, Store
 from figcls.errors import FigclsError
 from figcls.files import refuse_existing
+from figcls.threads import in_threads
 
 WORK = ".unfinished"
-THREADS = min(os.cpu_count() or 1, 8)
 
 
 @dataclass
@@ -113,7 +109,7 @@ def _run(inputs: list[Path], store: Store, summary: Summary) -> None:
     store.sweep()
     walk = Walk(inputs, store.out, scratch)
     with closing(Manifest(scratch / "rows.db")) as manifest, progress("Extracting figures", None) as advance:
-        for rows in _stored(walk, store):
+        for rows in in_threads(store.rows, walk):
             for row in rows:
                 manifest.add(row)
             summary.count(rows)
@@ -128,15 +124,3 @@ def _run(inputs: list[Path], store: Store, summary: Summary) -> None:
             f"Images left out because they lie beside an article that does not name them: {walk.strays:,}. "
             "To extract them, move them to a folder of their own."
         )
-
-
-def _stored(items: Iterable[Item], store: Store) -> Iterator[list[dict[str, str]]]:
-    """Each item's rows, in order. Threads decode and encode, with only a few items in memory at a time."""
-    pending: deque[Future[list[dict[str, str]]]] = deque()
-    with ThreadPoolExecutor(THREADS) as pool:
-        for item in items:
-            pending.append(pool.submit(store.rows, item))
-            if len(pending) > 2 * THREADS:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

@@ -1,22 +1,21 @@
 """The pictures in a page: a thumbnail of each figure, and of each parent figure once."""
 
 import hashlib
+import io
 import math
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from figcls.console import progress
 from figcls.data import formats
-from figcls.data.figure import Figure
-from figcls.data.images import open_image
+from figcls.data.images import open_plain
 from figcls.errors import ImageError
-from figcls.report.thumbnails import data_uri, thumbnail
+from figcls.report.thumbnails import data_uri, shrink
+from figcls.threads import in_threads
 
 SIDES = 128, 384
 """The least and the greatest side of a thumbnail."""
-THREADS = 4
 
 
 @dataclass
@@ -40,8 +39,8 @@ def read_pictures(paths: Iterable[Path], pixels: float, description: str) -> tup
     paths = list(dict.fromkeys(paths))
     side = round(min(max(math.sqrt(pixels / max(len(paths), 1)), SIDES[0]), SIDES[1]))
     pictures, errors = {}, []
-    with progress(description, len(paths)) as advance, ThreadPoolExecutor(THREADS) as pool:
-        for path, result in zip(paths, pool.map(lambda path: _read(path, side), paths), strict=True):
+    with progress(description, len(paths)) as advance:
+        for path, result in zip(paths, in_threads(lambda path: _read(path, side), paths), strict=True):
             if isinstance(result, Picture):
                 pictures[path] = result
             else:
@@ -52,14 +51,15 @@ def read_pictures(paths: Iterable[Path], pixels: float, description: str) -> tup
 
 def _read(path: Path, side: int) -> Picture | str:
     try:
-        image = open_image(path)
+        image = open_plain(path, at_least=2 * side)  # at its own size, a reduced JPEG would look soft
     except ImageError as error:
         return str(error)
-    small = thumbnail(Figure(path.name, image), side)
-    assert small is not None
-    data = path.read_bytes()
+    small, size, data = shrink(image, side), image.size, path.read_bytes()
     kind = formats.identify(data[: formats.HEAD])
+    if kind == "JPEG":  # the header has its whole size, but not yet turned upright
+        short, long = sorted(formats.open_header(io.BytesIO(data), kind).size)
+        size = (long, short) if image.width > image.height else (short, long)
     # A browser keeps the high byte of a 16-bit PNG, which is black for most microscopes' files.
     alike = kind in ("JPEG", "GIF", "WEBP") or (kind == "PNG" and data[24] <= 8)
-    original = path.as_uri() if alike and small.size != image.size else None
-    return Picture(data_uri(small), image.size, hashlib.sha256(data).hexdigest()[:10], original)
+    original = path.as_uri() if alike and small.size != size else None
+    return Picture(data_uri(small), size, hashlib.sha256(data).hexdigest()[:10], original)

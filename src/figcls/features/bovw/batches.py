@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
-from figcls.features.threads import side_by_side
+from figcls.features.cores import side_by_side
 
 GPU_PIXELS = 2**21
 

@@ -10,8 +10,8 @@ from torch.nn.utils.rnn import pad_sequence
 from figcls.console import log, progress
 from figcls.features.bovw.search import Vocabulary, exact_words
 from figcls.features.bovw.sift import DenseSift
+from figcls.features.cores import side_by_side
 from figcls.features.neighbours import as_array, gpu_index, load_faiss
-from figcls.features.threads import side_by_side
 
 IMAGES_AT_ONCE = {"cpu": 1, "cuda": 32}
 MOST_CENTRES = 1_200_000

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from lightning.pytorch.plugins.io import TorchCheckpointIO
 from torch import nn
 from torch.utils.tensorboard import SummaryWriter
 
-from figcls.console import console, log, progress
+from figcls.console import Advance, console, log, progress
 from figcls.files import atomic_file
 
 # Lightning calls a `Checkpoint`'s end-of-epoch hook after the module's, when the epoch's scores are ready.
@@ -25,7 +24,7 @@ class Progress(AfterModule):
     """A bar for the whole run, a line an epoch where there is no terminal, and an early estimate of the time."""
 
     WARM_STEPS, TIMED_STEPS = 2, 4
-    advance: Callable[[int], None]
+    advance: Advance
 
     def __init__(self, bars: ExitStack) -> None:
         self.bars = bars

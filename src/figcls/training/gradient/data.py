@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +14,7 @@ from figcls.console import progress
 from figcls.data.figure import Figure
 from figcls.data.views import View, open_views
 from figcls.files import atomic_file
-
-DECODED_AT_ONCE = 256
+from figcls.threads import in_threads
 
 
 class Pixels(Dataset):
@@ -85,13 +83,11 @@ class FigureData(LightningDataModule):
         with (
             atomic_file(self.path) as temporary,
             temporary.open("wb") as file,
-            ThreadPoolExecutor(torch.get_num_threads()) as pool,
             progress("Decoding figures", len(self.figures)) as advance,
         ):
-            for start in range(0, len(self.figures), DECODED_AT_ONCE):
-                for pixels in pool.map(self._decode, self.figures[start : start + DECODED_AT_ONCE]):
-                    file.write(pixels)
-                    advance(1)
+            for pixels in in_threads(self._decode, self.figures):
+                file.write(pixels)
+                advance(1)
 
     def train_dataloader(self) -> DataLoader:
         return self._loader(self.train, self.seed)

@@ -1,15 +1,12 @@
 """Run small jobs side by side, which on a CPU scales better than splitting each operation over the cores."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import torch
 
-MOST_THREADS = 16
+from figcls.threads import Item, Result, in_threads
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+MOST_THREADS = 16
 
 
 def side_by_side(function: Callable[[Item], Result], items: Sequence[Item], threaded: bool = True) -> Iterator[Result]:
@@ -19,9 +16,7 @@ def side_by_side(function: Callable[[Item], Result], items: Sequence[Item], thre
     if threads <= 1:
         yield from map(function, items)
         return
-    pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(cores // threads,))
     try:
-        yield from pool.map(function, items)
+        yield from in_threads(function, items, threads, start=lambda: torch.set_num_threads(cores // threads))
     finally:
-        pool.shutdown(cancel_futures=True)
         torch.set_num_threads(cores)
