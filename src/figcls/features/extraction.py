@@ -18,6 +18,7 @@ from figcls.features.identity import identity
 from figcls.features.rows import Runner, image_rows, text_rows
 from figcls.features.workers import Job, Result, compute
 from figcls.registry import Spec, build
+from figcls.sparse import take_rows
 
 Blocks = dict[str, Tensor]
 """Matrices with one row a figure, by name. Those of words are sparse."""
@@ -36,7 +37,7 @@ class Extracted:
 
 def take(blocks: Blocks, rows: Tensor) -> Blocks:
     """Some rows of every block, by index."""
-    return {name: block.index_select(0, rows.to(block.device)) for name, block in blocks.items()}
+    return {name: take_rows(block, rows.to(block.device)) for name, block in blocks.items()}
 
 
 def needs_preparing(extractor: Extractor) -> bool:

@@ -15,6 +15,7 @@ from torch import Tensor
 
 from figcls.features.base import Extractor
 from figcls.registry import register
+from figcls.sparse import from_rows, take_rows
 
 STOP_WORDS = frozenset(
     """a about above after again against all am an and any are as at be because been before being below between both
@@ -87,20 +88,18 @@ class Words(Extractor):
     def forward(self, texts: Sequence[str]) -> Tensor:
         if self._columns is None:
             self._columns = {term: column for column, term in enumerate(self.terms)}
-        counted = {text: self._count(text, self._columns) for text in set(texts)}
-        columns, counts = np.concatenate([counted[text] for text in texts], axis=1)
-        rows = np.repeat(np.arange(len(texts)), [counted[text].shape[1] for text in texts])
-        return torch.sparse_coo_tensor(
-            torch.from_numpy(np.stack([rows, columns])),
-            torch.from_numpy(counts).float(),
-            (len(texts), len(self._columns)),
-            device=self.vocabulary.device,
-            is_coalesced=True,
-            check_invariants=False,
+        numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
+        counted = [self._count(text, self._columns) for text in numbers]
+        columns, counts = torch.from_numpy(np.concatenate(counted, axis=1))
+        distinct = from_rows(
+            torch.tensor([row.shape[1] for row in counted]), columns, counts.float(), len(self._columns)
         )
+        return take_rows(distinct, torch.tensor([numbers[text] for text in texts])).to(self.vocabulary.device)
 
     def _count(self, text: str, columns: dict[str, int]) -> np.ndarray:
         """(2, distinct known terms): their columns in ascending order, and their counts."""
         counts = Counter(map(columns.get, stems(text, self.parted)))
         del counts[None]
-        return np.array(sorted(counts.most_common(self.most_a_text)), dtype=np.int64).reshape(-1, 2).T
+        table = np.stack([np.fromiter(values, np.int64, len(counts)) for values in (counts, counts.values())])
+        commonest = table[:, np.argsort(-table[1], kind="stable")[: self.most_a_text]]
+        return commonest[:, commonest[0].argsort()]

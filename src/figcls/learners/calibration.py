@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import torch
 import torch.nn.functional as F
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from figcls.learners.base import Learner
@@ -32,7 +33,8 @@ def minimise(loss: Callable[[Tensor], Tensor], start: Tensor) -> Tensor:
             value = loss(parameters)
             return value.item(), torch.autograd.grad(value, parameters)[0].flatten().double().cpu().numpy()
 
-    best = minimize(value_and_gradient, start.flatten().double().cpu().numpy(), jac=True, method="L-BFGS-B")
+    with threadpool_limits(1, "blas"):  # SciPy's idle threads spin, and would take the cores from torch's
+        best = minimize(value_and_gradient, start.flatten().double().cpu().numpy(), jac=True, method="L-BFGS-B")
     return start.new_tensor(best.x).view_as(start)
 
 

@@ -10,11 +10,19 @@ from figcls.registry import register
 
 def information_gain(counts: Tensor, y: Tensor) -> Tensor:
     """(terms,) the mutual information, in nats, between each term's presence and the class."""
-    classes = F.one_hot(y).to(counts.dtype)
-    present = (counts.sign().t() @ classes).double()  # (terms, classes)
-    sizes = classes.sum(0).double()
+    sizes = y.bincount().double()
+    present = _presence(counts, y, len(sizes)).double()
     remaining = _total_entropy(present) + _total_entropy(sizes - present)
     return (_total_entropy(sizes) - remaining) / len(y)
+
+
+def _presence(counts: Tensor, y: Tensor, classes: int) -> Tensor:
+    """(terms, classes) how many rows of each class have each term."""
+    if not counts.is_sparse:
+        return (F.one_hot(y, classes).to(counts).T @ counts.sign()).T
+    counts = counts.coalesce()
+    rows, terms = counts.indices()
+    return (terms * classes + y[rows]).bincount(counts.values().sign(), counts.shape[1] * classes).view(-1, classes)
 
 
 def _total_entropy(counts: Tensor) -> Tensor:
@@ -44,7 +52,13 @@ class InformationGain(Learner):
         self.kept, self.gain = order[:count], gain[:count]
 
     def forward(self, X: Tensor) -> Tensor:
-        return X.index_select(1, self.kept).to_dense()
+        if not X.is_sparse:
+            return X.index_select(1, self.kept)
+        X = X.coalesce()
+        (rows, terms), kept = X.indices(), len(self.kept)
+        columns = terms.new_full(X.shape[1:], kept).scatter_(0, self.kept, torch.arange(kept, device=X.device))
+        # One column more, on which all the other terms land.
+        return X.values().new_zeros(len(X), kept + 1).index_put_((rows, columns[terms]), X.values())[:, :kept]
 
 
 @register("bm25")

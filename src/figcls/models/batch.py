@@ -35,5 +35,5 @@ def predict_figures(model: Model, figures: Sequence[Figure], out: Path | None) -
         f" into {out}." if out else "."
     )
     summary += f" {tally['error']:,} could not be read: see the error column." if tally["error"] else ""
-    summary += f" {tally['unfamiliar']:,} are unlike the training figures." if tally["unfamiliar"] else ""
+    summary += f" Unlike the training figures: {tally['unfamiliar']:,}." if tally["unfamiliar"] else ""
     log.info(summary)

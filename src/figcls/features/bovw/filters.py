@@ -7,6 +7,7 @@ are computed. Long axes are cut into spans, which bounds the memory that an imag
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -68,18 +69,17 @@ def cell_weights(size: int) -> Tensor:
     return torch.exp(-0.5 * ((torch.arange(1 - size, size) - centres[:, None]) / (WINDOW * size)) ** 2).mean(1)
 
 
-@lru_cache(maxsize=256)
 def spans(length: int, size: int, device: torch.device) -> list[Span]:
     """The spans of an axis of `length` pixels, of about equal length."""
     starts = anchors(length, size)
     count = math.ceil(len(starts) / SPAN_FRAMES)
-    return [
-        _span(slice(len(starts) * i // count, len(starts) * (i + 1) // count), length, size, device)
-        for i in range(count)
-    ]
+    edges = [len(starts) * i // count for i in range(count + 1)] if count else []
+    return [_span(first, last, length, size, device) for first, last in pairwise(edges)]
 
 
-def _span(frames: slice, length: int, size: int, device: torch.device) -> Span:
+@lru_cache(maxsize=2048)  # about 100 kB each; figures at their own size have hundreds of lengths
+def _span(first: int, last: int, length: int, size: int, device: torch.device) -> Span:
+    frames = slice(first, last)
     starts = anchors(length, size)[frames]
     cells = torch.arange(starts[0], starts[-1] + (CELLS - 1) * size + 1, pitch(size))
     offsets = torch.arange(1 - size, size)

@@ -149,9 +149,14 @@ def _gather(cells: Tensor, size: int) -> Tensor:
     """Each frame's 4 × 4 cells under the Gaussian window: (Y', X', B, C, ANGLES) to (B, X, Y, C, 128)."""
     apart, step = size // pitch(size), STEP // pitch(size)
     reach = (CELLS - 1) * apart + 1
-    weights = cell_weights(size)
-    window = torch.outer(weights, weights).repeat_interleave(ANGLES).to(cells.device)
     # One axis at a time, so that the larger copy moves rows of four cells.
     rows = cells.unfold(1, reach, step)[..., ::apart].permute(2, 1, 3, 0, 5, 4).contiguous().flatten(-2)
     frames = rows.unfold(3, reach, step)[..., ::apart].permute(0, 1, 3, 2, 5, 4)
-    return torch.mul(frames, window.view(CELLS, -1), out=cells.new_empty(frames.shape)).flatten(-2)
+    return torch.mul(frames, _window(size, cells.device), out=cells.new_empty(frames.shape)).flatten(-2)
+
+
+@cache
+def _window(size: int, device: torch.device) -> Tensor:
+    """(CELLS, CELLS × ANGLES)"""
+    weights = cell_weights(size)
+    return torch.outer(weights, weights).repeat_interleave(ANGLES, 1).to(device)
