@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+RUN := $(BIN)/python
 
 PAPER_RUNS := visual_svm,text_svm,mixed_svm,hierarchical_svm,mixed_decaf,late_fusion,googlenet_prelu,resnet_pinv,mixed_nmf,ensemble
 OUT ?= runs/paper
-BENCHMARKS ?= inference commands descriptors bovw training extract
+BENCHMARKS ?= start_up inference files scale experiments descriptors bovw training extract feeding
 
-.PHONY: demo test lint notebooks paper bench
+.PHONY: demo test lint notebooks paper bench bench-gpu
 
 demo: $(READY)  ## Train on the drawn demo set and name the report
 	$(BIN)/figcls train
@@ -24,11 +25,14 @@ notebooks: $(READY)  ## Run the notebooks, which are kept without their outputs
 
 paper: $(READY)  ## The paper's ten runs and its Figures 4 and 5: make paper DATA=folder [OUT=folder] [ARGS="seed=1"]
 	@test -n "$(DATA)" || { echo "Name the data: make paper DATA=path/to/imageclef"; exit 2; }
-	$(BIN)/figcls train --multirun protocol=paper experiment=$(PAPER_RUNS) "data.path=$(DATA)" "out=$(OUT)" $(ARGS); \
-	status=$$?; $(BIN)/python -m figcls.report.paper "$(OUT)" && exit $$status
+	$(RUN) -m figcls train --multirun protocol=paper experiment=$(PAPER_RUNS) "data.path=$(DATA)" "out=$(OUT)" $(ARGS); \
+	status=$$?; $(RUN) -m figcls.report.paper "$(OUT)" && exit $$status
 
 bench: $(READY)  ## Time figcls beside its peers; needs FIGCLS_TEST_DATA
-	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in $(BENCHMARKS); do $(RUN) benchmarks/$$name.py || exit; done
+
+bench-gpu: $(READY)  ## The GPU's rates, its tests and `make paper`, within ten minutes; needs FIGCLS_TEST_DATA
+	$(RUN) benchmarks/gpu.py $(PARTS)
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

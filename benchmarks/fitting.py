@@ -6,13 +6,10 @@ mixtures of real figures' rows. The files are stand-ins that are never decoded.
 
 import random
 import sys
-import tempfile
-from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import peers
-from harness import data_folder, figcls, record
+from harness import data_folder, figcls, record, scratch
 
 from figcls.data.sources import read_figures
 from figcls.data.tables import write_table
@@ -30,13 +27,13 @@ def main(count: int = 100_000) -> None:
         real.std(0),
         np.random.default_rng(0),
     )
-    with tempfile.TemporaryDirectory() as name, mock.patch.dict("os.environ", FIGCLS_CACHE=name):
-        scratch, caches, rows = Path(name), features.caches(), []
+    with scratch() as folder:
+        caches, rows = features.caches(), []
         for start in range(0, count, 1000):
             made: dict[str, dict] = {"tokens": {}, "fingerprint": {}}
             for index in range(start, min(count, start + 1000)):
                 content, (first, second) = b"%d" % index, rng.integers(len(real), size=2)
-                (scratch / f"{index}.jpg").write_bytes(content)
+                (folder / f"{index}.jpg").write_bytes(content)
                 noise = 0.3 * spread * rng.standard_normal(len(spread), np.float32)
                 made["tokens"][digest_of(content)] = 0.7 * real[first] + 0.3 * real[second] + noise
                 made["fingerprint"][digest_of(content)] = rng.integers(256, size=12).astype(np.float32)
@@ -46,8 +43,8 @@ def main(count: int = 100_000) -> None:
                 )
             for block, cache in caches.items():
                 cache.put(made[block])
-        write_table(scratch / "labels.csv", rows, list(rows[0]))
-        cost = figcls("train", f"data.path={scratch / 'labels.csv'}", "data.test_share=0", f"out={scratch / 'run'}")
+        write_table(folder / "labels.csv", rows, list(rows[0]))
+        cost = figcls("train", f"data.path={folder / 'labels.csv'}", "data.test_share=0", f"out={folder / 'run'}")
     record(f"train auto on {count} cached figures", **cost._asdict())
 
 

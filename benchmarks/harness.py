@@ -7,14 +7,18 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+from unittest import mock
 
 import torch
 
 RESULTS = Path(__file__).parent / "results"
+T = TypeVar("T")
 
 
 def data_folder() -> Path:
@@ -71,8 +75,29 @@ sys.exit(status != 0)
 """Run by a small process of its own, because on Linux a child's peak memory starts from its parent's."""
 
 
-def figcls(*arguments: object, cache: Path | None = None) -> Cost:
-    """Run the `figcls` command as a user does, and give what the whole process took."""
+def python(*arguments: object, cache: Path | None = None, fails: bool = False) -> Cost:
+    """What a whole Python process takes. It must end with an error just if it `fails`."""
     environment = os.environ | ({"FIGCLS_CACHE": str(cache)} if cache else {})
-    command = [sys.executable, "-c", MEASURED, sys.executable, "-m", "figcls", *map(str, arguments)]
-    return Cost(*map(float, subprocess.check_output(command, env=environment).split()))
+    command = [sys.executable, "-c", MEASURED, sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    if bool(done.returncode) != fails or "Traceback" in done.stderr:
+        raise RuntimeError(f"{' '.join(command[4:])} ended with the code {done.returncode}:\n{done.stderr}")
+    return Cost(*map(float, done.stdout.split()))
+
+
+def figcls(*arguments: object, cache: Path | None = None, fails: bool = False) -> Cost:
+    """Run the `figcls` command as a user does."""
+    return python("-m", "figcls", *arguments, cache=cache, fails=fails)
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A temporary folder, with an empty feature cache in it."""
+    with tempfile.TemporaryDirectory() as name, mock.patch.dict(os.environ, FIGCLS_CACHE=f"{name}/cache"):
+        yield Path(name)
+
+
+def timed(job: Callable[..., T], *arguments: object) -> tuple[T, float]:
+    """The result of one call, and its seconds."""
+    start = time.perf_counter()
+    return job(*arguments), time.perf_counter() - start

@@ -17,15 +17,15 @@ RESNET = "resnet50.a1_in1k"
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def network(name: str, pretrained: bool = True, **settings: int) -> torch.nn.Module:
-    settings |= {"img_size": 224} if name == DINO else {}
+def network(name: str, pretrained: bool = True, side: int = 224, **settings: int) -> torch.nn.Module:
+    settings |= {"img_size": side} if name == DINO else {}
     return timm.create_model(name, pretrained=pretrained, **settings).to(DEVICE).eval()
 
 
-def inputs(model: torch.nn.Module, paths: Sequence[Path]) -> torch.Tensor:
+def inputs(model: torch.nn.Module, paths: Sequence[Path], side: int = 224) -> torch.Tensor:
     transform = transforms.Compose(
         [
-            transforms.Resize((224, 224), transforms.InterpolationMode.BICUBIC),
+            transforms.Resize((side, side), transforms.InterpolationMode.BICUBIC),
             transforms.ToTensor(),
             transforms.Normalize(model.pretrained_cfg["mean"], model.pretrained_cfg["std"]),
         ]
@@ -39,6 +39,19 @@ def plain_loop(model: torch.nn.Module, paths: Sequence[Path]) -> np.ndarray:
     return (
         torch.cat([model(inputs(model, paths[start : start + 32])) for start in range(0, len(paths), 32)]).cpu().numpy()
     )
+
+
+@torch.inference_mode()
+def plain_tokens(paths: Sequence[Path], side: int) -> dict[str, torch.Tensor]:
+    """The blocks that `auto` reads, from timm's own DINOv2 in float32."""
+    model, tokens, layouts = network(DINO, side=side), [], []
+    for start in range(0, len(paths), 32):
+        batch = inputs(model, paths[start : start + 32], side)
+        first, *last = model.forward_intermediates(batch, 5, True, norm=True, intermediates_only=True)
+        grid = torch.nn.functional.adaptive_avg_pool2d(first[0], 4)
+        layouts.append((grid + grid.flip(3))[..., :2].flatten(1))
+        tokens.append(torch.cat([prefix[:, 0] for _, prefix in last], 1))
+    return {"tokens": torch.cat(tokens).cpu(), "layout": torch.cat(layouts).cpu()}
 
 
 def probe(features: np.ndarray, labels: Sequence[str]):

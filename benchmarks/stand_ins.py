@@ -1,6 +1,6 @@
 """Stand-in figures and networks, for sizes at which we have no real ones. Accuracy on them means nothing.
 
-Pictures are random parts of the real `modalities`. Texts are made-up words with the frequencies of English.
+Pictures are random parts of the real `modalities`. Texts are made-up words that follow Zipf's law.
 `python benchmarks/stand_ins.py FOLDER [COUNT [SIDE]]` writes a set, by default of ImageCLEF's size.
 """
 
@@ -58,7 +58,7 @@ def picture(topic: int, side: int, rng: np.random.Generator) -> Image.Image:
 
 
 def figures(folder: Path, count: int, side: int = 320, suffix: str = "jpg", classes: int = 30, **saving: str) -> Path:
-    """Write `captions.csv`, and `articles.csv` which adds whole articles. Classes are as uneven as ImageCLEF's."""
+    """Write `images.csv`, `captions.csv` and `articles.csv`, each with more text. The classes are uneven."""
     (folder / "files").mkdir(parents=True)
 
     def article(first: int) -> list[dict[str, object]]:
@@ -75,8 +75,9 @@ def figures(folder: Path, count: int, side: int = 320, suffix: str = "jpg", clas
         return [row | shared for row in rows]
 
     rows = list(itertools.chain.from_iterable(in_threads(article, range(0, count, FIGURES_AN_ARTICLE))))
-    write_table(folder / "articles.csv", rows, list(rows[0]))
-    write_table(folder / "captions.csv", rows, [name for name in rows[0] if name != "fulltext_file"])
+    columns = ["image", "label", "group", "split", "caption", "fulltext_file"]
+    for width, name in enumerate(("images", "captions", "articles"), start=4):
+        write_table(folder / f"{name}.csv", rows, columns[:width])
     return folder
 
 

@@ -15,6 +15,8 @@ from support import in_new_process, read_metrics, train
 
 import figcls
 from figcls.data.tables import read_table, write_table
+from figcls.features import extraction, workers
+from figcls.report.sprites import Sprite
 
 
 @pytest.fixture(scope="module")
@@ -163,3 +165,27 @@ def test_a_model_file_builds_only_registered_parts(change, message, run, tmp_pat
     (folder / "model.json").write_text(json.dumps(saved))
     with pytest.raises(figcls.FigclsError, match=message):
         figcls.load(folder)
+
+
+def test_evaluate_decodes_each_image_once_for_its_answer_and_fingerprint(run, drawn, tmp_path, monkeypatch):
+    decoded, open_views = [], workers.open_views
+    monkeypatch.setenv("FIGCLS_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setattr(workers, "open_views", lambda *given: decoded.append(given[1]) or open_views(*given))
+    monkeypatch.setitem(extraction.CHUNK, "cpu", 20)
+    assert command("evaluate", run, run / "predictions.csv", "--out", tmp_path / "check") == 0
+    assert [len(views) for views in decoded if views != {Sprite.view}] == [2] * 48
+    for column in ("predicted", "fingerprint"):
+        found, expected = (
+            [row[column] for row in read_table(f / "predictions.csv")] for f in (tmp_path / "check", run)
+        )
+        assert found == expected
+
+
+def test_to_a_text_model_an_unreadable_image_is_no_error(drawn, tmp_path):
+    train(tmp_path / "run", "experiment=text_svm", f"data.path={drawn}")
+    write_table(tmp_path / "set.csv", read_table(drawn), ["image", "label", "caption"])  # its paths lead nowhere
+    assert command("evaluate", tmp_path / "run", tmp_path / "set.csv", "--out", tmp_path / "check") == 0
+    assert (read_metrics(tmp_path / "check")["test"]["n"], read_metrics(tmp_path / "check")["test"]["errors"]) == (
+        48,
+        0,
+    )

@@ -162,3 +162,14 @@ def test_two_processes_give_one_processs_answers(tiny_resnet, drawn, tmp_path):
         for run in ("one", "two")
     )
     assert one == two and len(two) == 45
+
+
+@pytest.mark.parametrize(("test_share", "code"), [(0.4, 0), (0, 1)])
+def test_the_svms_limit_counts_the_training_split(test_share, code, drawn, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("figcls.learners.svm.MOST_FIGURES", 45)
+    data = tmp_path / "captions.csv"
+    write_table(data, read_table(drawn), ["label", "caption"])
+    settings = "experiment=text_svm", f"data.path={data}", f"data.test_share={test_share}", f"out={tmp_path / 'run'}"
+    assert try_training(*settings) == code
+    said = capsys.readouterr().err
+    assert ("experiment=auto" in said, "Fitting" in said) == (bool(code), not code)

@@ -201,3 +201,11 @@ def test_short_vectors_keep_neighbours_and_clusters_are_pure():
 def test_copies_and_tiny_sets_can_be_clustered(embedding):
     result = likeness(embedding)
     assert sorted(result.places) == list(range(len(embedding))) and result.clusters.min() == 0
+
+
+@pytest.mark.parametrize(("orientation", "size"), [(1, (3001, 1999)), (6, (1999, 3001))])
+def test_a_jpeg_that_is_decoded_reduced_keeps_its_whole_size(tmp_path, orientation, size):
+    tags = Image.Exif()
+    tags[0x0112] = orientation
+    Image.new("RGB", (3001, 1999)).save(tmp_path / "a.jpg", exif=tags)
+    assert pictures.read_pictures([tmp_path / "a.jpg"], 1, "")[0][tmp_path / "a.jpg"].size == size

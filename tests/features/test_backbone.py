@@ -79,3 +79,17 @@ def test_padding_keeps_the_shape_and_trimming_cuts_only_the_margin():
     page.paste("black", (115, 100, 125, 200))
     dark = render(page, View(40, "pad", trim=True))[0] < 128
     assert (dark.any(0).sum(), dark.any(1).sum()) == (40, 20)
+
+
+def test_class_tokens_equal_timms_own(tiny_vit):
+    tokens = features.create("tokens", name=str(tiny_vit), size=64, precision="float32")
+    plain = timm.create_model(f"local-dir:{tiny_vit}", pretrained=True, img_size=64).eval()
+    layers = plain.forward_intermediates(tokens.normalise(images()), 4, True, norm=True, intermediates_only=True)
+    expected = torch.cat([prefix[:, 0] for _, prefix in layers], dim=1)
+    torch.testing.assert_close(tokens(images())[:, tokens.parts()["tokens"]], expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("view", [View(24), View(24, "pad", trim=True), View(None)])
+def test_a_grey_image_gives_the_view_of_its_rgb_copy(view):
+    grey = Image.radial_gradient("L").resize((300, 170))
+    assert torch.equal(render(grey, view), render(grey.convert("RGB"), view))

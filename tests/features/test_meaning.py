@@ -51,3 +51,8 @@ def test_each_distinct_text_is_encoded_once_and_then_cached(tiny_bert):
 def test_missing_files_show_the_way_out(tmp_path):
     with pytest.raises(FigclsError, match=r"features\.meaning=null"):
         features.create("meaning", name=str(tmp_path))
+
+
+def test_a_row_does_not_depend_on_its_batch(tiny_bert):
+    meaning, texts = features.create("meaning", name=str(tiny_bert)), ["cab", "liver", "", "gel", "x" * 500, "y" * 300]
+    torch.testing.assert_close(meaning(texts), torch.cat([meaning([text]) for text in texts]), atol=1e-5, rtol=0)

@@ -32,6 +32,7 @@ def test_limits_keep_the_commonest_terms():
     words.prepare(["gel blot scan", "gel blot", "gel"])
     assert words.terms == ["blot", "gel"]
     assert words(["blot gel gel"]).to_dense().tolist() == [[0, 2]]
+    assert words(["gel blot", "blot gel"]).to_dense().tolist() == [[0, 1], [1, 0]]  # a tie goes to the earlier word
 
 
 def test_texts_without_a_single_word_still_give_a_column():
@@ -44,6 +45,6 @@ def test_an_article_is_tokenised_once_for_all_its_panels(monkeypatch):
     words = features.create("words", field="fulltext")
     words.prepare(["gel"])
     calls = []
-    monkeypatch.setattr(text, "stems", lambda article, parted: calls.append(article) or ["gel"])
+    monkeypatch.setattr(text, "_tokens", lambda article: calls.append(article) or ["gel"])
     assert words(["one article"] * 9 + ["another"]).shape == (10, 1)
     assert sorted(calls) == ["another", "one article"]

@@ -1,7 +1,6 @@
 """Parse JATS articles and reduce their markup to plain text. No DTD, other file or address is ever opened."""
 
 import re
-from collections.abc import Iterator
 from html.entities import html5
 from pathlib import Path
 from typing import TypeAlias
@@ -22,6 +21,7 @@ _CHARACTERS = (
     | {f"{name.upper()}gr": chr(ord("α") + index).upper() for index, name in enumerate(_GREEK.split())}
 )
 _CDATA_OR_ENTITY = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(\w+);", re.DOTALL)
+_FOREIGN_ENTITY = re.compile(rb"&(?!amp;|lt;|gt;|quot;|apos;)\w+;")
 
 _BLOCKS = {
     *("abstract", "attrib", "break", "caption", "def", "disp-formula", "disp-quote", "fn", "label"),
@@ -44,15 +44,16 @@ def parse_articles(data: bytes, name: str) -> list[Element]:
     parser = etree.XMLParser(
         resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True, remove_pis=True
     )
+    if _FOREIGN_ENTITY.search(data):
+        data = _CDATA_OR_ENTITY.sub(_numeric_reference, data)
     try:
-        root = etree.fromstring(_CDATA_OR_ENTITY.sub(_numeric_reference, data.lstrip()), parser)
+        root = etree.fromstring(data.lstrip(), parser)
     except etree.XMLSyntaxError as error:
         raise FigclsError(f"{name} is not well-formed XML: {error.msg}") from None
     _replace_entities(root)
-    for element in root.iter(etree.Element):
-        if element.tag.startswith("{"):
-            element.tag = etree.QName(element).localname
-    if not (articles := root.xpath("//article[front or body or floats-group]")):
+    for element in root.xpath("descendant-or-self::*[namespace-uri()]"):
+        element.tag = element.tag.rpartition("}")[2]
+    if not (articles := [part for part in root.iter("article") if part.xpath("front | body | floats-group")]):
         raise FigclsError(f"{name} is not a JATS article: it has no <article> with a <front> or a <body>.")
     return articles
 
@@ -77,19 +78,21 @@ def _replace_entities(root: Element) -> None:
 
 def plain_text(element: Element | None) -> str:
     """An element's prose on one line. Blocks are joined by a space; inline markup and MathML add none."""
-    return "" if element is None else " ".join("".join(_pieces(element)).split())
+    return "" if element is None else " ".join("".join(_collect(element, [])).split())
 
 
-def _pieces(element: Element) -> Iterator[str]:
-    yield element.text or ""
+def _collect(element: Element, pieces: list[str]) -> list[str]:
+    pieces.append(element.text or "")
     for child in element:
-        if child.tag == "tex-math":
+        if (tag := child.tag) == "tex-math":
             if element.tag != "alternatives" and element.find("math") is None:
-                yield re.sub(r"(?s)\A.*\\begin\{document\}|\\end\{document\}", "", child.text or "")
-        elif child.tag not in _NOT_PROSE:
-            space = " " if child.tag in _BLOCKS else ""
-            yield from (space, *_pieces(child), space)
-        yield child.tail or ""
+                pieces.append(re.sub(r"(?s)\A.*\\begin\{document\}|\\end\{document\}", "", child.text or ""))
+        elif tag not in _NOT_PROSE:
+            space = " " if tag in _BLOCKS else ""
+            pieces.append(space)
+            _collect(child, pieces).append(space)
+        pieces.append(child.tail or "")
+    return pieces
 
 
 def full_text(article: Element) -> str:

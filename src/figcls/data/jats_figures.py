@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lxml import etree
+
 from figcls.data.jats import Element, plain_text
 
 _NOT_THE_FIGURE = {
     *("caption", "disp-formula", "fn", "inline-formula", "media", "permissions"),
     *("supplementary-material", "table-wrap"),
 }
+_PERMISSIONS = etree.XPath("permissions | front-stub/permissions | front/article-meta/permissions")
 _CREATIVE_COMMONS = re.compile(
     r"creativecommons\.org/(?:licenses/(by(?:-n[cd]|-sa)*)\b|(?:publicdomain|licenses)/zero)"
 )
@@ -60,7 +63,7 @@ def _own_licence(graphic: Element, article: Element) -> str | None:
     for owner in (graphic, *graphic.iterancestors()):
         if owner is article:
             break
-        if found := owner.xpath("permissions | front-stub/permissions | front/article-meta/permissions"):
+        if found := _PERMISSIONS(owner):
             return _licence_code(found)
     return None
 

@@ -16,7 +16,7 @@ from figcls.data.figure import Figure
 from figcls.errors import ImageError
 from figcls.features.base import Extractor
 from figcls.features.cache import RowCache
-from figcls.features.cores import side_by_side
+from figcls.features.cores import side_by_side, threads_for
 from figcls.features.digests import digest_of, image_digests
 from figcls.features.workers import BATCH, Job, Result
 
@@ -78,7 +78,7 @@ def text_rows(extractor: Extractor, texts: list[str], cache: RowCache, device: t
 
     batches = [missing[start : start + size] for start in range(0, len(missing), size)]
     with progress("Reading texts", len(missing)) as advance:
-        for result in _saved(side_by_side(run, batches, device.type == "cpu"), {"text": cache}):
+        for result in _saved(side_by_side(run, batches, threads_for(device)), {"text": cache}):
             rows |= result.rows["text"]
             advance(len(result.digests))
     return torch.from_numpy(np.stack([rows[digests[text]] for text in texts]))

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from array import array
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from typing import Literal
 
@@ -27,26 +28,42 @@ STOP_WORDS = frozenset(
 )
 NOT_LETTERS = re.compile(r"[\W\d_]+")
 WORD = re.compile(r"[^\W_]+")
+MOST_TOKENS = 2**18
+"""So many distinct tokens are remembered, each with its stems."""
 _porter = Stemmer.Stemmer("porter")
 
 
-@lru_cache(maxsize=2**18)
-def _stem(token: str) -> str:
-    """Numbers and punctuation vanish without a gap, as in R's `tm`: "45-year-old" is "yearold"."""
-    word = NOT_LETTERS.sub("", token)
-    return "" if word in STOP_WORDS else _porter.stemWord(word)
+def _stems_of(token: str, parted: bool) -> tuple[str, ...]:
+    """Numbers and punctuation vanish without a gap, as in R's `tm`: "45-year-old" is "yearold".
+
+    If `parted`, punctuation parts words, and digits stay in them: "T2-weighted" is "t2" and "weight".
+    """
+    words = WORD.findall(token) if parted else [NOT_LETTERS.sub("", token)]
+    found = _porter.stemWords([word for word in words if word not in STOP_WORDS and not word.isdigit()])
+    return tuple(found if parted else filter(None, found))
 
 
-@lru_cache(maxsize=2**18)
-def _stem_parts(token: str) -> tuple[str, ...]:
-    """Punctuation parts words, and digits stay in them: "T2-weighted" is "t2" and "weight"."""
-    return tuple(_porter.stemWords([w for w in WORD.findall(token) if w not in STOP_WORDS and not w.isdigit()]))
+def _tokens(text: str) -> list[str]:
+    return unicodedata.normalize("NFKC", text).lower().split()
 
 
 def stems(text: str, parted: bool = False) -> list[str]:
     """The Porter stems of a text's words, in lower case and without numbers, punctuation and stop words."""
-    tokens = unicodedata.normalize("NFKC", text).lower().split()
-    return list(chain.from_iterable(map(_stem_parts, tokens)) if parted else filter(None, map(_stem, tokens)))
+    return [stem for token in _tokens(text) for stem in _stems_of(token, parted)]
+
+
+class _Columns(dict[str, bytes]):
+    """For each token, the columns of its known stems as packed int32, so that an article's are one `join` away."""
+
+    def __init__(self, terms: list[str], parted: bool) -> None:
+        self.of_term, self.parted = {term: column for column, term in enumerate(terms)}, parted
+
+    def __missing__(self, token: str) -> bytes:
+        if len(self) >= MOST_TOKENS:
+            self.clear()
+        known = [self.of_term[stem] for stem in _stems_of(token, self.parted) if stem in self.of_term]
+        self[token] = packed = array("i", known).tobytes()
+        return packed
 
 
 @register("words")
@@ -72,7 +89,7 @@ class Words(Extractor):
         self.reads = field
         self.parted, self.most, self.most_a_text = parted, most, most_a_text
         self.register_buffer("vocabulary", torch.empty(0, dtype=torch.uint8))  # UTF-8, one term a line
-        self._columns: dict[str, int] | None = None
+        self._columns: _Columns | None = None
 
     @property
     def terms(self) -> list[str]:
@@ -80,26 +97,27 @@ class Words(Extractor):
         return self.vocabulary.cpu().numpy().tobytes().decode().split("\n")
 
     def prepare(self, inputs: Sequence[str]) -> None:
-        texts = Counter(term for text in set(inputs) for term in set(stems(text, self.parted)))
+        stems_of, texts = lru_cache(MOST_TOKENS)(partial(_stems_of, parted=self.parted)), Counter[str]()
+        for text in set(inputs):
+            texts.update(set(chain.from_iterable(map(stems_of, set(_tokens(text))))))
         kept = sorted(texts, key=lambda term: (-texts[term], term))[: self.most]
         self.vocabulary = self.vocabulary.new_tensor(list("\n".join(sorted(kept)).encode()))
         self._columns = None
 
     def forward(self, texts: Sequence[str]) -> Tensor:
         if self._columns is None:
-            self._columns = {term: column for column, term in enumerate(self.terms)}
+            self._columns = _Columns(self.terms, self.parted)
         numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
         counted = [self._count(text, self._columns) for text in numbers]
         columns, counts = torch.from_numpy(np.concatenate(counted, axis=1))
         distinct = from_rows(
-            torch.tensor([row.shape[1] for row in counted]), columns, counts.float(), len(self._columns)
+            torch.tensor([row.shape[1] for row in counted]), columns, counts.float(), len(self._columns.of_term)
         )
         return take_rows(distinct, torch.tensor([numbers[text] for text in texts])).to(self.vocabulary.device)
 
-    def _count(self, text: str, columns: dict[str, int]) -> np.ndarray:
+    def _count(self, text: str, columns: _Columns) -> np.ndarray:
         """(2, distinct known terms): their columns in ascending order, and their counts."""
-        counts = Counter(map(columns.get, stems(text, self.parted)))
-        del counts[None]
-        table = np.stack([np.fromiter(values, np.int64, len(counts)) for values in (counts, counts.values())])
-        commonest = table[:, np.argsort(-table[1], kind="stable")[: self.most_a_text]]
-        return commonest[:, commonest[0].argsort()]
+        used = np.frombuffer(b"".join(map(columns.__getitem__, _tokens(text))), np.intc)
+        terms, first, counts = np.unique(used, return_index=True, return_counts=True)
+        commonest = np.argsort(first - counts * len(used))[: self.most_a_text]  # of equally common ones, the earlier
+        return np.stack([terms, counts])[:, np.sort(commonest)]

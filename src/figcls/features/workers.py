@@ -1,9 +1,10 @@
 """Decode figures and run extractors on them, so that neither waits for the other."""
 
+import os
 import shutil
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -60,38 +61,48 @@ class Stack(NamedTuple):
 
 Decoded = tuple[list[Stack], dict[str, str]]
 """One batch: its images, and the cause for each digest that has none."""
+Decode = Callable[[Sequence[Job]], Decoded]
+Run = Callable[[Decoded], Result]
 
 
 def compute(
     jobs: Sequence[Job], extractors: Mapping[str, tuple[Extractor, View]], device: torch.device
 ) -> Iterator[Result]:
-    """One result a batch, in order. Each image is decoded once for all extractors.
-
-    On a CPU, whole batches run side by side. A GPU has one thread to itself, which all other cores feed.
-    """
+    """One result a batch, in order. Each image is decoded once for all extractors."""
     views = {name: view for name, (_, view) in extractors.items()}
     size = 1 if any(views[name].size is None for job in jobs for name in job.wanted) else BATCH[device.type]
     batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
-    decode = partial(_decode, views)
     run = partial(_run, {name: extractor for name, (extractor, _) in extractors.items()}, device)
-    if device.type == "cpu":
-        return side_by_side(lambda batch: run(decode(batch)), batches)
-    return in_threads(run, _feed(decode, batches, pinned=device.type == "cuda"), threads=1)
+    return SCHEDULES[device.type](partial(_decode, views), run, batches)
 
 
-def _feed(decode: Callable[[Sequence[Job]], Decoded], batches: Any, pinned: bool) -> Iterable[Decoded]:
-    """Decoded batches, from processes: threads would fight the GPU's thread for the interpreter's lock.
+def _share_the_cores(decode: Decode, run: Run, batches: list[Sequence[Job]]) -> Iterator[Result]:
+    """For a CPU: each core decodes a batch and runs it."""
+    return side_by_side(lambda batch: run(decode(batch)), batches)
 
-    They are forked, which is safe on Linux alone, and only for files: a Pillow image may hold one open.
+
+def _feed_one_thread(decode: Decode, run: Run, batches: Any) -> Iterator[Result]:
+    """For a GPU: one thread drives it, and processes decode. Threads would fight it for the interpreter's lock.
+
+    The processes are forked, which is safe on Linux alone, and only for files: a Pillow image may hold one open.
     """
     files = all(isinstance(job.source, Path) for batch in batches for job in batch)
     room = shutil.disk_usage("/dev/shm").free // SHARED_MEMORY if sys.platform == "linux" and files else 0
     if min(len(batches), room) < 2:
-        return in_threads(decode, batches)
-    processes = min(len(batches), room, max(1, CORES - 2))
-    options: dict[str, Any] = {"num_workers": processes, "multiprocessing_context": "fork", "pin_memory": pinned}
-    # Its own generator, or the loader would draw from the one that seeds training.
-    return DataLoader(batches, batch_size=None, collate_fn=decode, generator=torch.Generator(), **options)
+        return in_threads(run, in_threads(decode, batches), threads=1)
+    loader = DataLoader(
+        batches,
+        batch_size=None,
+        collate_fn=decode,
+        num_workers=min(len(batches), room, max(1, CORES // int(os.environ.get("WORLD_SIZE", 1)) - 2)),
+        multiprocessing_context="fork",
+        pin_memory=torch.cuda.is_available(),
+        generator=torch.Generator(),  # or it would draw from the one that seeds training
+    )
+    return in_threads(run, loader, threads=1)
+
+
+SCHEDULES = {"cpu": _share_the_cores, "cuda": _feed_one_thread}
 
 
 def _decode(views: Mapping[str, View], batch: Sequence[Job]) -> Decoded:

@@ -1,5 +1,6 @@
 """Support vector machines. Kernels and predictions are computed on the device, and LibSVM solves."""
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -7,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from figcls.errors import FigclsError
+from figcls.features.cores import side_by_side
 from figcls.learners.base import Learner
 from figcls.registry import register, require_positive
 
@@ -108,7 +110,8 @@ class LinearSVM(Learner):
         # Every decision value is linear in a row of X. `basis` (n, D) holds each training figure's part in it.
         basis = F.one_hot(X[:, 0].long() + 1, X.shape[1]).to(X) if self.precomputed else X / X.shape[1]
         kernel = X[:, X[:, 0].long() + 1] if self.precomputed else X @ basis.T
-        machines = [_solve(kernel, y == label, self.cost) for label in range(int(y.max()) + 1)]
+        solve = partial(_solve, kernel.cpu(), cost=self.cost)
+        machines = list(side_by_side(solve, F.one_hot(y).cpu().unbind(1)))
         self.weights = torch.stack([X.new_tensor(m.dual_coef_[0]) @ basis[m.support_.tolist()] for m in machines], 1)
         self.intercepts = X.new_tensor([machine.intercept_[0] for machine in machines])
 

@@ -1,6 +1,6 @@
 """The classifier contract, and the one routine that every cross-validation goes through."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -8,10 +8,14 @@ from torch import Tensor, nn
 
 from figcls.console import Advance, unseen
 from figcls.data import splits
+from figcls.features.cores import side_by_side
 from figcls.features.extraction import Blocks, take
+from figcls.models.recipe import block_names
 from figcls.registry import Spec, build
 
 UNLABELLED = -1
+WORTH_THREADS, ROWS_AT_ONCE = 2000, 25_000
+"""LibSVM has one thread, so large trials run side by side, as long as their training rows together fit in memory."""
 
 
 class Classifier(nn.Module):
@@ -48,16 +52,21 @@ def run_trials(
     blocks: Blocks,
     y: Tensor,
     groups: Tensor,
-    trials: Iterable[Trial],
+    trials: Sequence[Trial],
     advance: Advance = unseen,
 ) -> list[Tensor]:
     """The scores of each trial, from a new classifier: whatever sees labels is fitted inside the trial."""
-    scores = []
-    for train, test in trials:
-        train = torch.cat([train, (y == UNLABELLED).nonzero()[:, 0]])
-        scores.append(fitted(spec, classes, take(blocks, train), y[train], groups[train])(take(blocks, test)))
+    own = {name: blocks[name] for name in block_names(spec)} or blocks
+    unlabelled = (y == UNLABELLED).nonzero()[:, 0]
+
+    def score(trial: Trial) -> Tensor:
+        train, test = torch.cat([trial[0], unlabelled]), trial[1]
+        scores = fitted(spec, classes, take(own, train), y[train], groups[train])(take(own, test))
         advance(1)
-    return scores
+        return scores
+
+    rows = max((len(train) for train, _ in trials), default=0)
+    return list(side_by_side(score, trials, ROWS_AT_ONCE // rows if rows >= WORTH_THREADS else 1))
 
 
 def out_of_fold(

@@ -23,9 +23,9 @@ class Likelihood(Classifier):
         self.sigmoids = Platt(balance)
 
     def fit(self, blocks: Blocks, y: Tensor, groups: Tensor) -> None:
+        self.member.fit(blocks, y, groups)
         scores = out_of_fold(self.member_spec, self.classes, blocks, y, groups, grouped_folds(y, groups, self.folds))
         self.sigmoids.fit(scores[y != UNLABELLED], y[y != UNLABELLED])
-        self.member.fit(blocks, y, groups)
 
     def forward(self, blocks: Blocks) -> Tensor:
         return self.sigmoids(self.member(blocks))

@@ -53,7 +53,7 @@ class PReLU(nn.PReLU):
     """`nn.PReLU` with one slope a channel (He et al. 2015): (B, C, ...) -> the same."""
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return _PReLU.apply(inputs, self.weight.to(inputs.dtype))
+        return (_PReLU.apply if inputs.is_cpu else nn.functional.prelu)(inputs, self.weight.to(inputs.dtype))
 
 
 class _PReLU(torch.autograd.Function):

@@ -1,5 +1,6 @@
 """What a run will train, settled from its settings and its data before any heavy work."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -47,12 +48,18 @@ def make_plan(config: dict[str, Any], figures: Sequence[Figure]) -> Plan:
     if dropped:
         log.warning(f"The training figures have no {lacking}, so these blocks are dropped: {', '.join(dropped)}.")
     if any(leaf.get("head", {}).get("kind") in ("svm", "linear_svm") for leaf in recipe.leaves(kept)):
-        refuse_past_limit(len(training))
+        refuse_past_limit(_expected_size(figures, config["data"]["test_share"]))
     build(kept, classes=sorted({str(figure.label) for figure in training}))  # wrong settings fail now, not in an hour
     names = recipe.block_names(kept)
     novelty = config["novelty"] if "image" in reads.values() and "image" not in absent else None
     names += [novelty["block"]] if novelty else []
     return Plan({name: features[name] for name in names}, kept, novelty)
+
+
+def _expected_size(figures: Sequence[Figure], test_share: float) -> int:
+    """Of the training split, which is drawn only after the figures are read."""
+    splits = Counter(figure.split for figure in figures)
+    return splits["train"] + round(splits[None] * (1 if splits["test"] else 1 - test_share))
 
 
 def _reads(extractor: Spec) -> str:

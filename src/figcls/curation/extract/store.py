@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from figcls.curation.extract.articles import Item, digest
 from figcls.data import formats
-from figcls.data.images import open_image
+from figcls.data.images import open_image, open_plain
 from figcls.errors import ImageError
 from figcls.files import atomic_file
 
@@ -42,7 +43,7 @@ class Store:
         """Store an item's files, unless they are there already, and give its rows: one, or one for each panel."""
         row = dict(item.row)
         if item.fulltext:
-            row["fulltext_file"] = self._write(f"text/text-{digest(item.fulltext)}.txt", item.fulltext.encode())
+            row["fulltext_file"] = self._write(*_text_file(item.fulltext))
         if item.data is not None:
             try:
                 return self._picture(row, item.data)
@@ -58,7 +59,7 @@ class Store:
         whole = f"images/{name}.{_SUFFIXES.get(kind, kind.lower())}"
         boxes = self._split(name, row["source"], data) if self.panels else []
         if not self.panels and not self.path(whole).exists():
-            open_image(row["source"], at_least=1, data=data)
+            open_plain(row["source"], at_least=1, data=data)
         self._write(whole, data)
         # The article is part of the id because two articles may print the same picture.
         figure = f"{name}-{digest(row['group'], 6)}" if "group" in row else name
@@ -89,6 +90,12 @@ class Store:
             with atomic_file(path) as temporary:
                 temporary.write_bytes(data)
         return name
+
+
+@lru_cache(maxsize=16)
+def _text_file(text: str) -> tuple[str, bytes]:
+    """The name and content of an article's text, which all its figures share."""
+    return f"text/text-{digest(text)}.txt", text.encode()
 
 
 def _suffix(box: list[int]) -> str:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
-from figcls.features.cores import side_by_side
+from figcls.features.cores import side_by_side, threads_for
 
 GPU_PIXELS = 2**21
 
@@ -20,7 +20,7 @@ def in_pieces(fill: Callable[[Tensor, Tensor], None], images: Tensor, result: Te
     def run(piece: slice) -> None:
         fill(images[piece], result[piece])
 
-    list(side_by_side(run, pieces, images.is_cpu))
+    list(side_by_side(run, pieces, threads_for(images.device)))
     return result
 
 

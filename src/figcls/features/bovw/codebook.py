@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from figcls.console import log, progress
 from figcls.features.bovw.search import Vocabulary, exact_words
 from figcls.features.bovw.sift import DenseSift
-from figcls.features.cores import side_by_side
+from figcls.features.cores import side_by_side, threads_for
 from figcls.features.neighbours import as_array, gpu_index, load_faiss
 
 IMAGES_AT_ONCE = {"cpu": 1, "cuda": 32}
@@ -41,13 +41,15 @@ def first_stage(
         few, many = [s for s in samples if len(s) <= clusters], [s for s in samples if len(s) > clusters]
         return [*few, *(lloyd(many, clusters, iterations) if many else [])]
 
-    centres: set[bytes] = set()
+    centres, filled = np.empty((len(chosen) * clusters, sift.length), np.uint8), 0
     with progress("Clustering each image", len(chosen)) as advance:
-        for results in side_by_side(centres_of, groups, device.type == "cpu"):
-            centres.update(map(np.ndarray.tobytes, torch.cat(results).byte().cpu().numpy()))
+        for results in side_by_side(centres_of, groups, threads_for(device)):
+            found = torch.cat(results).byte().cpu().numpy()
+            centres[filled : filled + len(found)] = found
+            filled += len(found)
             advance(len(results))
-    distinct = bytearray().join(sorted(centres))  # as bytes, which sort ten times as fast as NumPy's rows
-    return torch.from_numpy(np.frombuffer(distinct, np.uint8).reshape(-1, sift.length))
+    distinct = np.unique(centres[:filled].view(f"V{sift.length}"))
+    return torch.from_numpy(distinct.view(np.uint8).reshape(-1, sift.length))
 
 
 def lloyd(samples: list[Tensor], clusters: int, iterations: int) -> Tensor:

@@ -18,14 +18,20 @@ from figcls.threads import in_threads
 
 
 class Pixels(Dataset):
-    """Indices (B,) -> uint8 images (B, 3, S, S), channels last, and labels (B,), from a memory-mapped file."""
+    """Indices (B,) -> uint8 images (B, 3, S, S), channels last, and labels (B,), from a memory-mapped file.
 
-    def __init__(self, path: Path, size: int | None, labels: Tensor) -> None:
-        self.images = np.memmap(path, np.uint8, "r").reshape(len(labels), size or -1, size or -1, 3)
+    A GPU with memory to spare holds all the images, and so never waits for a batch.
+    """
+
+    def __init__(self, path: Path, size: int | None, labels: Tensor, device: torch.device) -> None:
+        self.images = torch.from_numpy(np.memmap(path, np.uint8, "r+")).view(len(labels), size or -1, size or -1, 3)
+        if device.type == "cuda" and self.images.nbytes < torch.cuda.mem_get_info(device)[0] // 4:
+            self.images = self.images.to(device)
         self.labels = labels
 
     def __getitem__(self, indices: Tensor) -> tuple[Tensor, Tensor]:
-        return torch.from_numpy(self.images[indices.numpy()]).permute(0, 3, 1, 2), self.labels[indices]
+        images = self.images.index_select(0, indices.to(self.images.device))
+        return images.permute(0, 3, 1, 2), self.labels[indices]
 
 
 class Batches(Sampler):
@@ -89,6 +95,13 @@ class FigureData(LightningDataModule):
                 file.write(pixels)
                 advance(1)
 
+    def setup(self, stage: str) -> None:
+        assert self.trainer is not None
+        self.pixels = Pixels(self.path, self.view.size, self.labels, self.trainer.strategy.root_device)
+
+    def teardown(self, stage: str) -> None:
+        del self.pixels
+
     def train_dataloader(self) -> DataLoader:
         return self._loader(self.train, self.seed)
 
@@ -102,9 +115,8 @@ class FigureData(LightningDataModule):
     def _loader(self, indices: Tensor, seed: int | None) -> DataLoader:
         assert self.trainer is not None
         return DataLoader(
-            Pixels(self.path, self.view.size, self.labels),
+            self.pixels,
             batch_size=None,
             sampler=Batches(indices, self.batch_size, self.trainer.global_rank, self.trainer.world_size, seed),
-            pin_memory=self.trainer.strategy.root_device.type == "cuda",
             generator=torch.Generator(),  # or starting an epoch would draw from the generator that augments
         )

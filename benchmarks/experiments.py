@@ -1,0 +1,58 @@
+"""Each experiment's training as a whole process: `python benchmarks/experiments.py [FIGURES [EXPERIMENT...]]`.
+
+A small set is trained on with an empty cache and the default sizes. A large one would take hours so, nearly all of it
+arithmetic that the other benchmarks time. Its pictures are therefore seen small and by a tiny network, which leaves
+the features as wide as ever: what is timed is the fitting, with its cross-validation, and the report.
+"""
+
+import sys
+from pathlib import Path
+
+import peers
+import stand_ins
+from harness import figcls, python, record, scratch
+
+from figcls.overrides import CONF
+
+EXPERIMENTS = sorted(path.stem for path in (CONF / "experiment").glob("*.yaml"))
+BY_GRADIENT = ("googlenet_prelu", "finetune")
+SMALL = 50
+
+
+def small(experiment: str, data: Path, folder: Path) -> None:
+    settings = [f"experiment={experiment}", f"data.path={data / 'articles.csv'}", f"out={folder / experiment}"]
+    settings += [f"backbone={peers.RESNET}"] * (experiment != "auto") + ["fit.epochs=1"] * (experiment in BY_GRADIENT)
+    cost = figcls("train", *settings, cache=folder / f"{experiment}-cache")
+    record(f"train {experiment} on {SMALL} figures, cold", **cost._asdict())
+
+
+def large(experiment: str, data: Path, count: int, folder: Path) -> None:
+    """The time of the first experiment with each kind of feature includes extracting it."""
+    settings = [f"experiment={experiment}", f"data.path={data / 'articles.csv'}", f"out={folder / experiment}"]
+    if experiment == "auto":
+        settings += ["+features.tokens.extractor.size=28"]
+    else:
+        settings += ["working_size=48", "network_size=64", f"backbone={folder / 'network'}"]
+    cost = figcls("train", *settings, *["fit.epochs=1"] * (experiment in BY_GRADIENT))
+    peer = {}
+    if experiment == "text_svm":
+        peer["scikit_learn_seconds"] = python(
+            Path(__file__).with_name("plain_text_svm.py"), data / "articles.csv"
+        ).seconds
+    record(f"train {experiment} on {count} figures, seen small", **cost._asdict(), **peer)
+
+
+def main(count: int | str = SMALL, *experiments: str) -> None:
+    with scratch() as folder:
+        count = int(count)
+        data = stand_ins.figures(folder / "data", count, classes=30 if count > SMALL else 4)
+        stand_ins.network("test_resnet", folder / "network")
+        for experiment in experiments or EXPERIMENTS:
+            if count > SMALL:
+                large(experiment, data, count, folder)
+            else:
+                small(experiment, data, folder)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
