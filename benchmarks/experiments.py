@@ -1,8 +1,8 @@
 """Each experiment's training as a whole process: `python benchmarks/experiments.py [FIGURES [EXPERIMENT...]]`.
 
-A small set is trained on with an empty cache and the default sizes. A large one would take hours so, nearly all of it
-arithmetic that the other benchmarks time. Its pictures are therefore seen small and by a tiny network, which leaves
-the features as wide as ever: what is timed is the fitting, with its cross-validation, and the report.
+A small set is trained on with the default sizes, each time with an empty cache. A large one keeps its cache from one
+experiment to the next, as `make paper` does. Its networks would take hours, all of it arithmetic that the other
+benchmarks time, so they are tiny or see few pixels. Descriptors and visual words have their default size.
 """
 
 import sys
@@ -13,8 +13,9 @@ import stand_ins
 from harness import figcls, python, record, scratch
 
 from figcls.overrides import CONF
+from figcls.report.paper import RUNS
 
-EXPERIMENTS = sorted(path.stem for path in (CONF / "experiment").glob("*.yaml"))
+EXPERIMENTS = [*RUNS, *sorted({path.stem for path in (CONF / "experiment").glob("*.yaml")} - set(RUNS))]
 BY_GRADIENT = ("googlenet_prelu", "finetune")
 SMALL = 50
 
@@ -32,14 +33,14 @@ def large(experiment: str, data: Path, count: int, folder: Path) -> None:
     if experiment == "auto":
         settings += ["+features.tokens.extractor.size=28"]
     else:
-        settings += ["working_size=48", "network_size=64", f"backbone={folder / 'network'}"]
+        settings += ["network_size=64", f"backbone={folder / 'network'}"]
     cost = figcls("train", *settings, *["fit.epochs=1"] * (experiment in BY_GRADIENT))
     peer = {}
     if experiment == "text_svm":
         peer["scikit_learn_seconds"] = python(
             Path(__file__).with_name("plain_text_svm.py"), data / "articles.csv"
         ).seconds
-    record(f"train {experiment} on {count} figures, seen small", **cost._asdict(), **peer)
+    record(f"train {experiment} on {count} figures, small networks", **cost._asdict(), **peer)
 
 
 def main(count: int | str = SMALL, *experiments: str) -> None:

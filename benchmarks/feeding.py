@@ -1,11 +1,13 @@
 """How fast the host could feed a GPU, measured without one: the schedule for a GPU, around an extractor that is free.
 
-The main process's share cannot be spread over more cores, so it bounds the rate on any GPU beside a CPU like this one.
+The main thread hashes files and caches rows. That is not spread over cores, so it bounds the rate on any GPU.
 """
 
 import os
+import time
 from unittest import mock
 
+import numpy as np
 import stand_ins
 from harness import record, scratch
 
@@ -29,6 +31,11 @@ class Free(figcls.Extractor):
         return images.flatten(1)[:, : self.width]
 
 
+def _processor_seconds() -> np.ndarray:
+    """Of this thread, and of the child processes that have ended."""
+    return np.array([time.thread_time(), os.times().children_user + os.times().children_system])
+
+
 def main() -> None:
     with (
         scratch() as folder,
@@ -38,13 +45,13 @@ def main() -> None:
         figures = read_figures(stand_ins.figures(folder / "data", COUNT) / "images.csv")
         for name, (side, width) in SHAPES.items():
             features = FeatureSet({"a": {"extractor": {"kind": "free", "side": side, "width": width}}})
-            before = os.times()
+            start = _processor_seconds()
             features.extract(figures)
-            user, system, workers_user, workers_system, _ = (b - a for a, b in zip(before, os.times(), strict=True))
+            main_thread, decoders = _processor_seconds() - start
             record(
                 f"feeding {name} from 320-pixel JPEGs",
-                main_process_per_second=COUNT / (user + system),
-                each_decoding_process_per_second=COUNT / (workers_user + workers_system),
+                main_thread_per_second=COUNT / main_thread,
+                each_decoding_process_per_second=COUNT / decoders,
             )
 
 

@@ -1,8 +1,10 @@
-"""A quicker start for the commands. The Python API leaves its caller's process alone."""
+"""How a command sets up its own process, for speed. The Python API leaves its caller's process alone."""
 
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 @contextmanager
@@ -17,3 +19,9 @@ def loading() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def use_huge_pages() -> None:
+    """Call before torch is imported. Fitting makes many large matrices, whose small pages take a third of its time."""
+    if Path("/sys/kernel/mm/transparent_hugepage").exists():
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")

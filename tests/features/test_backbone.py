@@ -81,9 +81,10 @@ def test_padding_keeps_the_shape_and_trimming_cuts_only_the_margin():
     assert (dark.any(0).sum(), dark.any(1).sum()) == (40, 20)
 
 
-def test_class_tokens_equal_timms_own(tiny_vit):
-    tokens = features.create("tokens", name=str(tiny_vit), size=64, precision="float32")
-    plain = timm.create_model(f"local-dir:{tiny_vit}", pretrained=True, img_size=64).eval()
+def test_class_tokens_equal_timms_own():
+    tokens = features.create("tokens", name="vit_tiny_patch16_224", pretrained=False, size=64, precision="float32")
+    plain = timm.create_model("vit_tiny_patch16_224", img_size=64, num_classes=0).eval()
+    plain.load_state_dict(tokens.network.state_dict())
     layers = plain.forward_intermediates(tokens.normalise(images()), 4, True, norm=True, intermediates_only=True)
     expected = torch.cat([prefix[:, 0] for _, prefix in layers], dim=1)
     torch.testing.assert_close(tokens(images())[:, tokens.parts()["tokens"]], expected, atol=1e-4, rtol=1e-4)

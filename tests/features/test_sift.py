@@ -93,7 +93,6 @@ def test_cutting_an_image_into_spans_changes_nothing(monkeypatch):
     images = batch(photo(90, 121))
     whole = DenseSift()(images)
     monkeypatch.setattr(filters, "SPAN_FRAMES", 7)
-    monkeypatch.setattr("figcls.features.bovw.sift.spans", filters.spans.__wrapped__)
     assert_nearly_equal(DenseSift()(images), whole)
 
 

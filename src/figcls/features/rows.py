@@ -20,8 +20,8 @@ from figcls.features.cores import side_by_side, threads_for
 from figcls.features.digests import digest_of, image_digests
 from figcls.features.workers import BATCH, Job, Result
 
-SAVE_EVERY = 0.5  # seconds
-"""Each write to a cache waits for the disk, so rows are gathered first. A kill loses no more than this much work."""
+SAVE_EVERY, MOST_UNSAVED = 0.5, 512  # seconds, rows
+"""Each write to a cache waits for the disk, so rows are gathered first. A long write would leave a GPU waiting."""
 
 Runner = Callable[[list[Job]], Iterator[Result]]
 
@@ -98,7 +98,7 @@ def _saved(results: Iterable[Result], caches: Mapping[str, RowCache]) -> Iterato
     for result in results:
         for name, rows in result.rows.items():
             unsaved[name] |= rows
-        if time.monotonic() >= due:
+        if time.monotonic() >= due or any(len(rows) >= MOST_UNSAVED for rows in unsaved.values()):
             due = save()
         yield result
     save()

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
 from figcls.curation.extract.articles import Item, digest
 from figcls.data import formats
 from figcls.data.images import open_image, open_plain
@@ -79,9 +82,7 @@ class Store:
             image = open_image(source, data=data)
             boxes = split_panels(image)
             for box in boxes if len(boxes) > 1 else ():
-                if not (path := self.path(_panel_file(name, list(box)))).exists():
-                    with atomic_file(path) as temporary:
-                        image.crop(box).save(temporary, "PNG", compress_level=1)
+                self._write(_panel_file(name, list(box)), _png(image.crop(box)))
             self._write(note, json.dumps(boxes).encode())
         return json.loads(self.path(note).read_bytes())
 
@@ -96,6 +97,13 @@ class Store:
 def _text_file(text: str) -> tuple[str, bytes]:
     """The name and content of an article's text, which all its figures share."""
     return f"text/text-{digest(text)}.txt", text.encode()
+
+
+def _png(image: Image.Image) -> bytes:
+    """With one row filter. Pillow tries them all, which takes twice as long for 3 % less."""
+    import imagecodecs
+
+    return bytes(imagecodecs.png_encode(np.asarray(image), level=1, filter=imagecodecs.PNG.FILTER.UP))
 
 
 def _suffix(box: list[int]) -> str:
