@@ -74,6 +74,7 @@ def rates(folder: Path) -> None:
 
 def paper(folder: Path) -> None:
     """`make paper`, with this Python in place of the one that it would install."""
+    os.environ["FIGCLS_CACHE"] = str(folder / "paper-cache")
     settings = " ".join([f"backbone={folder / 'resnet'}", *REHEARSAL])
     variables = (
         f"RUN={sys.executable}",
