@@ -13,6 +13,7 @@ def loading() -> Iterator[None]:
 
     torch and timm make hundreds of thousands. Walking them again and again takes a quarter of a short command's time.
     """
+    gc.collect()  # or what the last job of a multirun left would stay for good
     gc.disable()
     try:
         yield

@@ -8,7 +8,9 @@ from support import in_new_process, read_metrics, train, try_training
 
 from figcls.data.tables import read_table, write_table
 from figcls.features.cache import RowCache
+from figcls.features.workers import BATCH
 from figcls.runs import run_folder
+from figcls.training.extraction import BATCHES_A_STEP
 
 
 @pytest.fixture
@@ -173,3 +175,22 @@ def test_the_svms_limit_counts_the_training_split(test_share, code, drawn, tmp_p
     assert try_training(*settings) == code
     said = capsys.readouterr().err
     assert ("experiment=auto" in said, "Fitting" in said) == (bool(code), not code)
+
+
+def test_two_processes_extract_each_figure_once_when_one_has_a_step_more(pinv, tmp_path, monkeypatch):
+    count = 2 * BATCHES_A_STEP * BATCH["cpu"] + 1
+    for index in range(count):
+        (folder := tmp_path / "data" / str(index % 2)).mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (8, 8), (index // 2, index % 2 * 200, 9)).save(folder / f"{index}.png")
+    settings = *pinv, "network_size=32", f"data.path={tmp_path / 'data'}", "trainer.accelerator=cpu"
+    train(tmp_path / "one", *settings)
+    monkeypatch.setenv("FIGCLS_CACHE", str(tmp_path / "cache"))
+    done = in_new_process(
+        "-m", "figcls", "train", *settings, f"out={tmp_path / 'two'}", "trainer=ddp", "trainer.devices=2"
+    )
+    assert done.returncode == 0, done.stderr
+    one, two = (
+        [(r["fingerprint"], r["predicted"]) for r in read_table(tmp_path / n / "predictions.csv")]
+        for n in ("one", "two")
+    )
+    assert one == two and len(set(two)) == len(two) == count

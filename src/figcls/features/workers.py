@@ -1,6 +1,5 @@
 """Decode figures and run extractors on them, so that neither waits for the other."""
 
-import os
 import shutil
 import sys
 from collections import defaultdict
@@ -90,11 +89,12 @@ def _feed_one_thread(decode: Decode, run: Run, batches: Any) -> Iterator[Result]
     room = shutil.disk_usage("/dev/shm").free // SHARED_MEMORY if sys.platform == "linux" and files else 0
     if min(len(batches), room) < 2:
         return in_threads(run, in_threads(decode, batches), threads=1)
+    ranks = max(1, torch.cuda.device_count()) if torch.distributed.is_initialized() else 1
     loader = DataLoader(
         batches,
         batch_size=None,
         collate_fn=decode,
-        num_workers=min(len(batches), room, max(1, CORES // int(os.environ.get("WORLD_SIZE", 1)) - 2)),
+        num_workers=min(len(batches), room, max(1, CORES // ranks - 2)),
         multiprocessing_context="fork",
         pin_memory=torch.cuda.is_available(),
         generator=torch.Generator(),  # or it would draw from the one that seeds training
