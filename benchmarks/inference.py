@@ -1,6 +1,6 @@
 """Training and prediction from files, with a cold cache, beside a plain timm loop with the same network.
 
-`python benchmarks/inference.py [FIGURES]`. figcls is timed as a whole process, and the peer with its model loaded.
+`python benchmarks/inference.py [EXPERIMENT]`. figcls is timed as a whole process, and the peer with its model loaded.
 """
 
 import sys
@@ -13,14 +13,17 @@ from figcls import load
 from figcls.data.sources import read_figures
 from figcls.data.tables import read_table, write_table
 
+COUNT = 2000
 
-def main(count: int = 2000) -> None:
+
+def main(*experiments: str) -> None:
     modalities = data_folder() / "modalities"
     labelled = read_figures(modalities)
-    paths = [figure.image for figure in [*labelled, *read_figures(data_folder() / "medpix")]][:count]
+    paths = [figure.image for figure in [*labelled, *read_figures(data_folder() / "medpix")]][:COUNT]
     with scratch() as folder:
         write_table(folder / "figures.csv", ({"image": path} for path in paths), ["image"])
-        for experiment, backbone in (("auto", peers.DINO), ("resnet_pinv", peers.RESNET)):
+        for experiment in experiments or peers.BACKBONES:
+            backbone = peers.BACKBONES[experiment]
             run, out, network = folder / experiment, folder / f"{experiment}.csv", peers.network(backbone)
             training = "train", f"experiment={experiment}", f"backbone={backbone}", f"data.path={modalities}"
             cold, cached = (figcls(*training, f"out={run}", "overwrite=true") for _ in range(2))
@@ -30,7 +33,7 @@ def main(count: int = 2000) -> None:
             times = {"cold_seconds": cold.seconds, "cached_seconds": cached.seconds}
             model, blocks = load(run, "cpu"), {"logits": torch.from_numpy(outputs)}
             if experiment == "auto":
-                rows = [row for row, figure in enumerate(labelled[:count]) if figure.split == "train"]
+                rows = [row for row, figure in enumerate(labelled[:COUNT]) if figure.split == "train"]
                 _, fitting = timed(peers.probe, outputs[rows], [labelled[row].label for row in rows])
                 times["probe_seconds"] = plain * len(labelled) / len(paths) + fitting
                 blocks, alike = timed(peers.plain_tokens, paths, model.features.view("tokens").size)
@@ -42,4 +45,4 @@ def main(count: int = 2000) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

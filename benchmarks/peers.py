@@ -14,6 +14,7 @@ from torchvision import transforms
 
 DINO = "vit_small_patch14_dinov2.lvd142m"
 RESNET = "resnet50.a1_in1k"
+BACKBONES = {"auto": DINO, "resnet_pinv": RESNET}
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 

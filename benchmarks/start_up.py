@@ -15,7 +15,7 @@ def main() -> None:
     with scratch() as folder:
         data = stand_ins.figures(folder / "data", 50, classes=4)
         image = data / "files/0.jpg"
-        for experiment, backbone in (("auto", peers.DINO), ("resnet_pinv", peers.RESNET)):
+        for experiment, backbone in peers.BACKBONES.items():
             run = folder / experiment
             figcls(
                 "train",

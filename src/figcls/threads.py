@@ -29,7 +29,7 @@ def in_threads(
     try:
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > AHEAD * threads:
+            while pending and (pending[0].done() or len(pending) > AHEAD * threads):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -9,6 +9,7 @@ import time
 from contextlib import closing, suppress
 
 import pytest
+import torch
 from PIL import Image
 from support import figcls as command
 from support import in_new_process, read_metrics, train
@@ -189,3 +190,11 @@ def test_to_a_text_model_an_unreadable_image_is_no_error(drawn, tmp_path):
         48,
         0,
     )
+
+
+def test_chunks_that_are_classified_side_by_side_keep_their_order(run, drawn, tmp_path, monkeypatch):
+    monkeypatch.setitem(extraction.CHUNK, "cpu", 5)
+    monkeypatch.setenv("FIGCLS_CACHE", str(tmp_path / "empty"))
+    threads = torch.get_num_threads()
+    assert command("predict", run, drawn, "--out", tmp_path / "p.csv") == 0
+    assert answers(tmp_path / "p.csv") == answers(run / "predictions.csv") and torch.get_num_threads() == threads

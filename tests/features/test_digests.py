@@ -13,8 +13,8 @@ CONTENT = bytes(LARGE_FILE)
 @pytest.fixture
 def reads(monkeypatch):
     """The files that are read for their digest."""
-    paths, read_file = [], digests.read_file
-    monkeypatch.setattr(digests, "read_file", lambda path: paths.append(path.name) or read_file(path))
+    paths, opened = [], digests.opened
+    monkeypatch.setattr(digests, "opened", lambda path: paths.append(path.name) or opened(path))
     return paths
 
 

@@ -1,6 +1,8 @@
 """Run small jobs side by side, which on a CPU scales better than splitting each operation over the cores."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from operator import length_hint
 
 import torch
 
@@ -15,15 +17,20 @@ def threads_for(device: torch.device) -> int:
 
 
 def side_by_side(
-    function: Callable[[Item], Result], items: Sequence[Item], most: int = MOST_THREADS
+    function: Callable[[Item], Result], items: Iterable[Item], most: int = MOST_THREADS
 ) -> Iterator[Result]:
     """`map(function, items)`, with torch's cores shared out among at `most` so many threads."""
     cores = torch.get_num_threads()
-    threads = min(cores, len(items), most)
+    threads = min(cores, length_hint(items, most), most)
     if threads <= 1:
         yield from map(function, items)
         return
     try:
-        yield from in_threads(function, items, threads, start=lambda: torch.set_num_threads(cores // threads))
+        yield from in_threads(function, items, threads, start=partial(_take_cores, cores // threads))
     finally:
         torch.set_num_threads(cores)
+
+
+def _take_cores(count: int) -> None:
+    torch.get_num_threads()  # a thread's first question resets its count to the process's, which others may change
+    torch.set_num_threads(count)

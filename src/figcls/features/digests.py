@@ -3,7 +3,9 @@
 import hashlib
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from io import FileIO
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from figcls.errors import ImageError
 from figcls.features.cache import RowCache
 from figcls.threads import in_threads
 
+DIGITS = 32
 LARGEST_FILE = 2**30  # bytes
 LARGE_FILE = 2**18
 """Past this, hashing a file costs more than predicting from its cached features, so the digest is remembered."""
@@ -24,13 +27,17 @@ COARSE = 10**7  # nanoseconds
 
 
 def digest_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
+    return hashlib.sha256(content).hexdigest()[:DIGITS]
 
 
-def read_file(path: Path) -> bytes:
-    _status(path)
+@contextmanager
+def opened(path: Path) -> Iterator[FileIO]:
+    """An image file for reading. Every failure is an ImageError."""
     try:
-        return path.read_bytes()
+        with FileIO(path) as file:
+            if os.fstat(file.fileno()).st_size > LARGEST_FILE:
+                raise ImageError(f"{path}: too large: the limit is {LARGEST_FILE // 2**20} MiB a file")
+            yield file
     except OSError as error:
         raise ImageError(f"{path}: {error.strerror}") from None
 
@@ -59,8 +66,8 @@ def _stamp(path: Path) -> str | None:
     Programs can set a file's modification time, but not its change time. Windows does not report that one.
     """
     try:
-        status = _status(path)
-    except ImageError:
+        status = path.stat()
+    except OSError:
         return None
     trusted = os.name == "posix" and status.st_ctime_ns % COARSE and time.time_ns() - status.st_ctime_ns > SETTLED
     if status.st_size < LARGE_FILE or not trusted:
@@ -74,18 +81,9 @@ def _digest(figure: Figure) -> str | ImageError:
         return ImageError(figure.columns.get("error") or f"{figure.id}: no image is given")
     try:
         if isinstance(figure.image, Path):
-            return digest_of(read_file(figure.image))
+            with opened(figure.image) as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()[:DIGITS]
         pixels = open_image(figure.image)
     except ImageError as error:
         return error
     return digest_of(f"{pixels.size}".encode() + pixels.tobytes())
-
-
-def _status(path: Path) -> os.stat_result:
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise ImageError(f"{path}: {error.strerror}") from None
-    if status.st_size > LARGEST_FILE:
-        raise ImageError(f"{path}: too large: the limit is {LARGEST_FILE // 2**20} MiB a file")
-    return status

@@ -19,7 +19,7 @@ from figcls.data.views import View, open_views
 from figcls.errors import ImageError
 from figcls.features.base import Extractor
 from figcls.features.cores import side_by_side
-from figcls.features.digests import digest_of, read_file
+from figcls.features.digests import digest_of, opened
 from figcls.threads import CORES, in_threads
 
 BATCH = {"cpu": 4, "cuda": 128}
@@ -140,7 +140,8 @@ def _content(job: Job) -> bytes | None:
     """The very bytes that were hashed, so that no row is cached under another image's digest."""
     if not isinstance(job.source, Path):
         return None
-    content = read_file(job.source)
+    with opened(job.source) as file:
+        content = file.readall()
     if digest_of(content) != job.digest:
         raise ImageError(f"{job.source}: the file changed while it was being read")
     return content

@@ -1,7 +1,6 @@
 """A trained model: extractors, a classifier and its calibration."""
 
 from collections.abc import Iterator, Sequence
-from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,8 @@ from torch import Tensor, nn
 from figcls.console import Advance, unseen
 from figcls.data.figure import Figure
 from figcls.errors import FigclsError
-from figcls.features.extraction import Blocks, Extracted, FeatureSet, take
+from figcls.features.cores import side_by_side
+from figcls.features.extraction import CHUNK, Blocks, Extracted, FeatureSet, take
 from figcls.learners.calibration import Temperature
 from figcls.models.classifier import Classifier
 from figcls.models.novelty import Novelty
@@ -65,8 +65,9 @@ class Model(nn.Module):
         return Predictions.columns(figures, unfamiliar=self.novelty is not None)
 
     def stream(self, figures: Sequence[Figure], advance: Advance = unseen) -> Iterator[Predictions]:
-        """Predictions for consecutive chunks of the figures."""
-        return starmap(self.answer, self.features.stream(figures, advance))
+        """Predictions for consecutive chunks of the figures. Chunks are classified while the next ones are read."""
+        threads = 2 if len(figures) > CHUNK[self.features.device.type] else 1
+        return side_by_side(lambda chunk: self.answer(*chunk), self.features.stream(figures, advance), threads)
 
     @torch.no_grad()
     def answer(self, figures: Sequence[Figure], extracted: Extracted) -> Predictions:
