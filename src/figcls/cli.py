@@ -10,7 +10,7 @@ import typer
 from figcls.console import plain_errors, speak
 from figcls.files import refuse_existing
 from figcls.runs import check_target, free_name, model_folder
-from figcls.startup import loading
+from figcls.startup import loading, print_any_name
 
 app = typer.Typer(
     help="Tell what kind of picture a biomedical figure is.",
@@ -147,5 +147,6 @@ def main() -> None:
         train()
         return
     speak()
+    print_any_name()
     with plain_errors():
         app()

@@ -1,7 +1,9 @@
-"""How a command sets up its own process, for speed. The Python API leaves its caller's process alone."""
+"""How a command sets up its own process. The Python API leaves its caller's process alone."""
 
 import gc
+import io
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,3 +28,9 @@ def use_huge_pages() -> None:
     """Call before torch is imported. Fitting makes many large matrices, whose small pages take a third of its time."""
     if Path("/sys/kernel/mm/transparent_hugepage").exists():
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+
+def print_any_name() -> None:
+    """Escape what the output's encoding lacks, as in a pipe on Windows, where a Greek letter would end the command."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -16,7 +16,7 @@ from figcls.errors import FigclsError
 from figcls.overrides import CONF, plain_hydra_errors, quote_paths
 from figcls.runs import check_target, free_name
 from figcls.settings import check_settings, read_data
-from figcls.startup import loading, use_huge_pages
+from figcls.startup import loading, print_any_name, use_huge_pages
 
 OmegaConf.register_new_resolver("at_home", lambda path: str(Path(path).expanduser()), replace=True)
 
@@ -61,6 +61,7 @@ def main() -> None:
     if os.environ.get("LOCAL_RANK", "0") == "0":  # under DDP, the other ranks keep quiet
         speak()
     use_huge_pages()
+    print_any_name()
     # Left alone, Lightning would put off a SIGTERM until its step is over, and then exit as if all were well.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with plain_errors(), plain_hydra_errors():

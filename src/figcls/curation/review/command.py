@@ -127,7 +127,7 @@ def _draw(figures: Sequence[Figure], size: int, seed: int) -> tuple[list[int], l
         notes.append(f"Training will lose {_count(moved, 'labelled figure')} to the test split.")
     if 2 * len(withheld) > len(figures):
         notes.append(
-            f"With its groups, the sample leaves only {_count(len(figures) - len(withheld), 'figure')} to train on. "
+            f"With its groups, the sample leaves {_count(len(figures) - len(withheld), 'figure')} to train on. "
             "Take a smaller one, or add figures from other groups."
         )
     return rows, notes
