@@ -3,6 +3,7 @@
 Then the commands on 50 of the large TIFFs: cold, and again with their features cached.
 """
 
+import os
 import time
 from pathlib import Path
 
@@ -59,6 +60,7 @@ def main() -> None:
         model.predict(first / "files/0.jpg"), peers.plain_loop(network, [first / "files/0.jpg"])
         for kind, (side, suffix, saving) in KINDS.items():
             data = stand_ins.figures(folder / kind, COUNT, side, suffix, classes=4, **saving)
+            os.sync()  # or writing them out would be timed too
             time.sleep(SETTLED / 1e9)
             api(kind, model, network, sorted(data.glob(f"files/*.{suffix}")))
             if kind in ("64-pixel JPEG", "4000-pixel LZW TIFF"):

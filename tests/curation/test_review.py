@@ -153,7 +153,7 @@ def test_a_sample_leaves_a_given_training_split_and_its_groups_alone():
 def test_a_sample_says_what_it_takes_from_training(tmp_path):
     manifest = make_manifest(tmp_path, [{"group": "one", "label": "gel"}] * 6)
     text = str(review([manifest], tmp_path / "r.html", sample=2))
-    assert "lose 6 labelled figures" in text and "only 0 figures to train on" in text
+    assert "lose 6 labelled figures" in text and "leaves 0 figures to train on" in text
 
 
 def test_later_rounds_cannot_add_picked_figures_to_the_test_split(tmp_path):

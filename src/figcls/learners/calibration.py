@@ -4,10 +4,11 @@ A score of −∞ marks a class that the classifier did not know.
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import torch
 import torch.nn.functional as F
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from figcls.learners.base import Learner
@@ -23,6 +24,10 @@ def has_peers(y: Tensor, groups: Tensor) -> Tensor:
     return torch.isin(y, (classes_of_pairs[classes_of_pairs >= 0].bincount() > 1).nonzero()[:, 0])
 
 
+_pools = cache(ThreadpoolController)
+"""The thread pools of the libraries that are loaded at the first call. Finding them is slow."""
+
+
 def minimise(loss: Callable[[Tensor], Tensor], start: Tensor) -> Tensor:
     """The parameters at which a smooth loss is least."""
     from scipy.optimize import minimize
@@ -33,7 +38,7 @@ def minimise(loss: Callable[[Tensor], Tensor], start: Tensor) -> Tensor:
             value = loss(parameters)
             return value.item(), torch.autograd.grad(value, parameters)[0].flatten().double().cpu().numpy()
 
-    with threadpool_limits(1, "blas"):  # SciPy's idle threads spin, and would take the cores from torch's
+    with _pools().limit(limits=1, user_api="blas"):  # SciPy's idle threads spin, and would take the cores from torch's
         best = minimize(value_and_gradient, start.flatten().double().cpu().numpy(), jac=True, method="L-BFGS-B")
     return start.new_tensor(best.x).view_as(start)
 
