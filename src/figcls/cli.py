@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from figcls.console import plain_errors, speak
-from figcls.files import refuse_existing
-from figcls.runs import check_target, free_name, model_folder
+from figcls.outputs import check_file, free_name, result_file
+from figcls.runs import check_target, model_folder, numbered_run_folder, run_folder
 from figcls.startup import loading, print_any_name
 
 app = typer.Typer(
@@ -28,6 +28,8 @@ Run = Annotated[Path, typer.Argument(help="A run folder written by `figcls train
 Sources = Annotated[list[Path], typer.Argument(help="Images, folders or manifests.", parser=_home, metavar="DATA...")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
+Column = Annotated[str | None, typer.Option(metavar="NAME", help="The manifest's column, if it has no usual name.")]
+Encoding = Annotated[str | None, typer.Option(help="Of a manifest that is not Unicode, such as cp1251 or gbk.")]
 
 
 def _out(help: str) -> typer.models.OptionInfo:
@@ -45,24 +47,20 @@ def train() -> None:
 def predict(
     run: Run,
     sources: Sources,
-    out: Annotated[Path | None, _out("The table to write. Without it, the answers are printed.")] = None,
+    out: Annotated[Path | None, _out("The table to write, or - to print it. By default, a short list is.")] = None,
     overwrite: Overwrite = False,
     device: Device = "auto",
+    image_column: Column = None,
+    caption_column: Column = None,
+    fulltext_column: Column = None,
+    encoding: Encoding = None,
 ) -> None:
     """Say which class each figure is."""
-    from figcls.data.sources import read_figures
+    from figcls.commands.predict import predict
+    from figcls.data.manifest import TableOptions
 
-    folder = model_folder(run)
-    if out:
-        refuse_existing(out, overwrite)
-    figures = read_figures(sources)
-
-    with loading():
-        from figcls.models.batch import predict_figures
-        from figcls.models.storage import load
-
-        model = load(folder, device)
-    predict_figures(model, figures, out)
+    options = TableOptions(image_column, caption_column, fulltext_column, encoding)
+    predict(run, sources, options, out, overwrite, device)
 
 
 @app.command()
@@ -75,23 +73,34 @@ def evaluate(
     ] = None,
     overwrite: Overwrite = False,
     device: Device = "auto",
+    image_column: Column = None,
+    caption_column: Column = None,
+    fulltext_column: Column = None,
+    encoding: Encoding = None,
 ) -> None:
     """Score a model on labelled figures: on their test split if they have one, else on all."""
+    from figcls.data.manifest import TableOptions
     from figcls.settings import read_labelled
 
-    folder = model_folder(run)
-    out = out or free_name(Path(f"{run.resolve()}-evaluation"))
-    check_target(out, overwrite, "--overwrite", has_model=False)
-    figures, label = read_labelled(sources, label, folder)
+    folder, options = model_folder(run), TableOptions(image_column, caption_column, fulltext_column, encoding)
+    if out:
+        check_target(out, overwrite, "--overwrite", has_model=False)
+    figures, label = read_labelled(sources, label, options, folder)
+    command = " ".join(map(str, [folder, *sources, label]))
+    with (
+        run_folder(out, overwrite, "--overwrite", command, has_model=False)
+        if out
+        else numbered_run_folder(Path(f"{run.resolve()}-evaluation"), command)
+    ) as result:
+        with loading():
+            from figcls.commands.evaluate import evaluate_model
+            from figcls.models.storage import load
+            from figcls.report.summary import print_summary
 
-    with loading():
-        from figcls.models.storage import load
-        from figcls.report.evaluate import evaluate_model
-        from figcls.report.summary import print_summary
-
-        model = load(folder, device)
-    print_summary(evaluate_model(model, folder, figures, label, sources, out, overwrite))
-    print(f"Report: {out / 'report.html'}")
+            model = load(folder, device)
+        metrics = evaluate_model(model, folder, figures, label, sources, result)
+    print_summary(metrics)
+    print(f"Report: {result.out / 'report.html'}")
 
 
 @app.command()
@@ -102,13 +111,14 @@ def compare(
 ) -> None:
     """Rank runs that share a test set."""
     from figcls.evaluation.comparison import compare
-    from figcls.report.comparison import print_comparison, write_comparison
+    from figcls.report.comparison import is_comparison, print_comparison, write_comparison
 
     out = out or (Path("comparison.html") if overwrite else free_name(Path("comparison.html")))
-    refuse_existing(out, overwrite)
+    check_file(out, overwrite, is_comparison)
     comparison = compare(runs)
     print_comparison(comparison)
-    write_comparison(comparison, out)
+    with result_file(out, overwrite, is_comparison) as file:
+        write_comparison(comparison, file)
     print(f"Chart: {out}")
 
 
@@ -135,11 +145,18 @@ def review(
     label: Annotated[str, typer.Option(help="The column that holds the labels.")] = "label",
     seed: Annotated[int, typer.Option(min=0, help="Of the sample.")] = 0,
     overwrite: Overwrite = False,
+    class_folders: Annotated[bool, typer.Option("--class-folders", help="Take folders' names as labels.")] = False,
+    image_column: Column = None,
+    caption_column: Column = None,
+    fulltext_column: Column = None,
+    encoding: Encoding = None,
 ) -> None:
     """Write an offline page for labelling figures and correcting predictions."""
     from figcls.curation.review import review
+    from figcls.data.manifest import TableOptions
 
-    print(review(sources, out, sample=sample, label=label, seed=seed, overwrite=overwrite))
+    options = TableOptions(image_column, caption_column, fulltext_column, encoding)
+    print(review(sources, out, sample, label, seed, overwrite, class_folders, options))
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """What the commands say while they work: notes and progress bars, on standard error."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -66,16 +67,32 @@ def collect_notes() -> Iterator[list[str]]:
         log.removeFilter(keep)
 
 
+def is_interrupt(error: BaseException | None) -> bool:
+    """Whether Ctrl-C lies behind `error`. Lightning and Typer each turn it into an exit of their own."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or is_interrupt(error.__context__))
+
+
+def print_error(error: Exception) -> None:
+    """Print the message alone if the user, the disk or the memory is at fault. Raise any other error."""
+    if isinstance(error, FigclsError | OSError):
+        console.print(f"Error: {error}", style="red")
+    elif isinstance(error, MemoryError) or re.search("out of memory|can't allocate memory", str(error)):  # torch's
+        console.print("Error: there is not enough memory. Close other programs, or use fewer figures.", style="red")
+    else:
+        raise error
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """End the process with the message alone when the user, or the disk, is at fault."""
+    """End the process without a traceback, unless figcls itself is at fault."""
     try:
         yield
-    except BrokenPipeError:
+    except BaseException as error:
+        if is_interrupt(error):
+            console.print("Stopped. The same command carries on from here.")
+            raise SystemExit(130) from None
+        if not isinstance(error, Exception):
+            raise
+        if not isinstance(error, BrokenPipeError):
+            print_error(error)
         raise SystemExit(1) from None
-    except (FigclsError, OSError) as error:
-        console.print(f"Error: {error}", style="red")
-        raise SystemExit(1) from None
-    except KeyboardInterrupt:
-        console.print("Stopped. The same command carries on from here.")
-        raise SystemExit(130) from None

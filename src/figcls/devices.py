@@ -1,5 +1,7 @@
 """Which device and precision to use."""
 
+import re
+
 import torch
 
 from figcls.errors import FigclsError
@@ -9,7 +11,7 @@ def choose_device(name: str | torch.device = "auto") -> torch.device:
     """CUDA where there is one, else the CPU. Apple's MPS is never chosen: it lacks the float64 that figcls needs."""
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if str(name).partition(":")[0] not in ("cpu", "cuda"):
+    if not re.fullmatch(r"cpu|cuda(:(0|[1-9][0-9]?))?", str(name)):
         raise FigclsError(f"Unknown device {name!r}. Use auto, cpu, cuda or cuda:N.")
     device = torch.device(name)
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():

@@ -1,7 +1,8 @@
-"""Where figcls keeps its files, and how it writes them so that a kill leaves nothing half done."""
+"""Where figcls keeps its cache, and how it writes a file so that a kill leaves nothing half done."""
 
-import glob
+import hashlib
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from figcls.errors import FigclsError
+PARTIAL = ".*." + "[0-9a-f]" * 8 + ".partial"
+"""The pattern of what `atomic_file` leaves behind when it is killed."""
 
 
 def cache_folder() -> Path:
@@ -17,17 +19,12 @@ def cache_folder() -> Path:
     return Path(os.environ.get("FIGCLS_CACHE") or user_cache_path("figcls")).expanduser()
 
 
-def refuse_existing(path: Path, overwrite: bool, flag: str = "--overwrite") -> None:
-    """Stop before any work is done if the file `path` would be replaced unasked."""
-    if path.is_dir():
-        raise FigclsError(f"{path} is a folder. Give the name of a file to write.")
-    if path.exists() and not overwrite:
-        raise FigclsError(f"{path} already exists. Choose another name, or replace it with {flag}.")
-
-
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
-    """Give a temporary name to write to, which becomes `path` only if the block ends normally."""
+    """Give a temporary name to write to, which becomes `path` only if the block ends normally.
+
+    This is for the cache and for work folders. A result reaches the user through `figcls.outputs`.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
@@ -37,7 +34,17 @@ def atomic_file(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def remove_leftovers(path: Path) -> None:
-    """Delete what killed attempts to write `path` left behind."""
-    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
-        leftover.unlink(missing_ok=True)
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def unicode_name(folder: Path) -> Iterator[Path]:
+    """A way to `folder` for libraries that cannot take a name in an old encoding, as TensorBoard cannot."""
+    if str(folder).encode(errors="replace").decode() == str(folder):
+        yield folder
+        return
+    with tempfile.TemporaryDirectory() as links:
+        Path(links, "folder").symlink_to(folder.absolute())
+        yield Path(links, "folder")

@@ -1,15 +1,15 @@
 """Check a command's settings and read the data they name, before anything slow is imported."""
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from figcls.console import log
+from figcls.data.columns import find_column
 from figcls.data.figure import Figure
-from figcls.data.tables import column_key
+from figcls.data.manifest import TableOptions
 from figcls.errors import FigclsError
+from figcls.runs import describe_model
 
 LIMITS = {  # setting: its types, and its least and greatest value
     "seed": (int, 0, 2**32 - 1),
@@ -54,23 +54,25 @@ def read_data(data: dict[str, Any]) -> list[Figure]:
         log.warning("No data.path is given, so this run uses the drawn demo set. Its scores are synthetic.")
         return read_figures(demo_manifest())
     paths = [str(path) for path in data["path"]] if isinstance(data["path"], list) else [str(data["path"])]
-    figures = read_imageclef2016(paths) if data["layout"] == "imageclef2016" else read_figures(paths, data["label"])
+    options = TableOptions(data["image"], data["caption"], data["fulltext"], data["encoding"])
+    imageclef = data["layout"] == "imageclef2016"
+    figures = read_imageclef2016(paths) if imageclef else read_figures(paths, data["label"], options)
     return _require_labels(figures, paths, data["label"])
 
 
-def read_labelled(sources: Sequence[Path], label: str | None, model: Path) -> tuple[list[Figure], str]:
+def read_labelled(
+    sources: Sequence[Path], label: str | None, options: TableOptions, model: Path
+) -> tuple[list[Figure], str]:
     """The figures to score the model in the folder `model` on, and the name of their label column.
 
     That is `label`, or else the column that the model was trained on, if the data has it.
     """
     from figcls.data.sources import read_figures
 
-    figures = read_figures(sources, label or "label")
-    if label is None:
-        with suppress(ValueError, KeyError):  # `load` reports a damaged model
-            trained = json.loads((model / "model.json").read_bytes())["about"]["label"]
-            if trained != "label" and any(column_key(name) == column_key(trained) for name in figures[0].columns):
-                figures, label = read_figures(sources, trained), trained
+    classes, trained = describe_model(model)
+    figures = read_figures(sources, label or "label", options, classes)
+    if label is None and trained != "label" and find_column(figures[0].columns, trained):
+        figures, label = read_figures(sources, trained, options, classes), trained
     return _require_labels(figures, sources, label or "label"), label or "label"
 
 

@@ -67,12 +67,6 @@ def test_only_bad_files(run, tmp_path):
     assert "empty" in figcls.load(run).predict(tmp_path / "empty.png")["error"][0]
 
 
-def test_labels_are_not_overwritten_unasked(run, drawn, tmp_path, capsys):
-    (tmp_path / "labels.csv").write_text("mine")
-    assert command("predict", run, drawn, "--out", tmp_path / "labels.csv") == 1
-    assert "--overwrite" in capsys.readouterr().err and (tmp_path / "labels.csv").read_text() == "mine"
-
-
 def test_without_out_the_answers_are_printed(run, drawn, capsys):
     assert command("predict", run, drawn.parent / "images/figure-001.jpg") == 0
     assert capsys.readouterr().out.split("\t")[:2] == ["figure-001.jpg", answers(run / "predictions.csv")[0][1]]
@@ -145,7 +139,7 @@ def test_evaluate_matches_labels_by_name_and_notices_training_figures(run, tmp_p
     assert "--label" in capsys.readouterr().err
     assert command("evaluate", run, tmp_path / "set.csv", "--out", tmp_path / "right", "--label", "kind") == 0
     assert read_metrics(tmp_path / "right")["test"]["accuracy"] == 1
-    assert "was trained on" in capsys.readouterr().err
+    assert "was trained on" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

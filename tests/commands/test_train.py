@@ -76,7 +76,7 @@ def test_an_earlier_run_is_replaced_only_when_asked_and_keeps_the_users_files(dr
 def test_two_runs_cannot_write_one_folder(drawn, tmp_path, capsys):
     with run_folder(tmp_path / "run", False, ""):
         assert try_training("experiment=text_svm", f"data.path={drawn}", f"out={tmp_path / 'run'}") == 1
-    assert "Another run" in capsys.readouterr().err
+    assert "Another command" in capsys.readouterr().err
 
 
 def test_bad_files_odd_labels_and_lonely_classes(pinv, tmp_path, capsys):

@@ -65,6 +65,16 @@ class Person:
     def open(self, page):
         self.browser.get("about:blank")
         self.browser.get(page.as_uri())
+        self._wait_until_open()
+
+    def reload(self):
+        self.browser.refresh()
+        self._wait_until_open()
+
+    def _wait_until_open(self):
+        from selenium.webdriver.support.wait import WebDriverWait
+
+        WebDriverWait(self.browser, 60, 0.005).until(lambda _: not self.find("body").get_property("inert"))
 
     def find(self, selector):
         return self.browser.find_element("css selector", selector)

@@ -100,7 +100,12 @@ def test_the_output_stands_alone(run, tmp_path):
     [figure] = read_figures((tmp_path / "out").rename(tmp_path / "moved"))
     assert (figure.image.read_bytes(), figure.caption, figure.group) == (png(), "=Cells 0", "10.5555/moss")
     assert figure.fulltext_file.read_text().startswith("Text of Moss.")
-    assert sorted(path.name for path in (tmp_path / "moved").iterdir()) == ["images", "manifest.csv", "text"]
+    assert sorted(path.name for path in (tmp_path / "moved").iterdir()) == [
+        ".extracted.csv",
+        "images",
+        "manifest.csv",
+        "text",
+    ]
 
 
 def test_panels_are_exact_crops_of_their_parent(run, tmp_path):
@@ -289,6 +294,19 @@ def test_what_a_person_typed_outlives_every_extraction(run, tmp_path):
     assert [row["label"] for row in run(panels=True, overwrite=True)] == ["gel", "", "-ve", "", ""]
 
 
+@pytest.mark.parametrize("record", [True, False])
+def test_edited_cells_and_added_rows_outlive_every_extraction(run, tmp_path, record):
+    rows = run({"a.xml": xml("a", "1", "2"), "1.png": png(1), "2.png": png(2)})
+    rows[0] |= {"group": "patient 7", "caption": ""}
+    rows.append(dict.fromkeys(rows[0], "") | {"id": "mine", "image": "../scan.png"})
+    write_table(tmp_path / "out/manifest.csv", rows, list(rows[0]))
+    if not record:  # as version 0.2 left it
+        (tmp_path / "out/.extracted.csv").unlink()
+    assert run(overwrite=True) == rows
+    again = run({"a.xml": (tmp_path / "in/a.xml").read_bytes().replace(b"Cells", b"Nuclei")}, overwrite=True)
+    assert [row["caption"][:7] for row in again] == ["", "=Nuclei", ""] and again[0]["group"] == "patient 7"
+
+
 def test_a_manifest_that_cannot_be_read_is_not_replaced(run, tmp_path):
     write(tmp_path, {"out/manifest.csv": b'id,label\n1,"gel\n'})
     with pytest.raises(FigclsError, match="line 2"):
@@ -297,7 +315,7 @@ def test_a_manifest_that_cannot_be_read_is_not_replaced(run, tmp_path):
 
 
 def test_two_runs_cannot_share_a_folder(run, tmp_path):
-    with FileLock(tmp_path / "out/.unfinished/lock"), pytest.raises(FigclsError, match="Another extraction"):
+    with FileLock(tmp_path / "out/.unfinished/lock"), pytest.raises(FigclsError, match="Another command"):
         run({"a.png": png()})
 
 
@@ -339,7 +357,7 @@ def test_a_killed_run_carries_on(corpus, tmp_path, monkeypatch):
         assert process.returncode == -signal.SIGKILL
         with pytest.raises(FigclsError, match="holds no images"):
             read_figures(tmp_path)
-    write(tmp_path, {".unfinished/panels/.fig.png.0.partial": b"half", ".manifest.csv.0.partial": b"half"})
+    write(tmp_path, {".unfinished/panels/.fig.png.0123abcd.partial": b"half"})
     split, calls = panels.split_panels, []
     monkeypatch.setattr(panels, "split_panels", lambda image: calls.append(1) or split(image))
     extract([source], tmp_path, panels=True)

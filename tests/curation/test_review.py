@@ -35,13 +35,13 @@ def corpus(sizes, **fields):
     return [Figure(f"{g}-{i}", caption="x", group=f"g{g}", **fields) for g, n in enumerate(sizes) for i in range(n)]
 
 
-def test_only_a_review_page_is_replaced_unasked(tmp_path):
+def test_only_a_review_page_is_replaced(tmp_path):
     manifest, page = make_manifest(tmp_path, [{}] * 3), tmp_path / "review.html"
     page.write_text("<html>my notes</html>")
-    with pytest.raises(FigclsError, match="already exists"):
-        review([manifest], page)
-    assert page.read_text() == "<html>my notes</html>"
-    review([manifest], page, overwrite=True)
+    with pytest.raises(FigclsError, match="not an earlier result"):
+        review([manifest], page, overwrite=True)
+    assert page.rename(tmp_path / "notes.html").read_text() == "<html>my notes</html>"
+    review([manifest], page)
     review([make_manifest(tmp_path, [{}] * 4)], page)
     assert shown(page) == [0, 1, 2, 3]
 

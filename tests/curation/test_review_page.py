@@ -7,8 +7,9 @@ from curation.review_support import Person, make_manifest, mean_colours, start_c
 from PIL import Image
 
 from figcls.curation.review import review
+from figcls.data.groups import find_groups
 from figcls.data.sources import read_figures
-from figcls.data.splits import assign_splits, join_groups
+from figcls.data.splits import assign_splits
 from figcls.data.tables import read_table, write_table
 
 Keys = pytest.importorskip("selenium.webdriver").Keys
@@ -124,7 +125,7 @@ def test_selecting_filtering_undo_and_redo(show, person):
 def test_a_typed_class_joins_its_twin_and_keeps_its_key(show, person):
     show([{}, {}, {}, {"label": "Other"}, {"label": "Western blot"}])
     person.press("n", " a  chart ", Keys.ENTER)
-    person.browser.refresh()
+    person.reload()
     for row, keys in enumerate([("2",), ("n", "western  BLOT", Keys.ENTER), ("o",)]):
         person.click(row)
         person.press(*keys)
@@ -138,7 +139,7 @@ def test_unsaved_work_survives_a_reload_and_the_next_page(show, person, tmp_path
     show([{}] * 3)
     person.click(0)
     person.press("o")
-    person.browser.refresh()
+    person.reload()
     assert person.chip(0) == "✓ other" and "1 unsaved" in person.find("#save").text
 
     rows = [row | guessed("CT", 0.9) for row in reversed(read_table(tmp_path / "figures/manifest.csv"))]
@@ -147,6 +148,21 @@ def test_unsaved_work_survives_a_reload_and_the_next_page(show, person, tmp_path
     assert "Kept 1 unsaved label" in person.find("#notices").text
     assert labels(person.save()) == ["", "", "other"]
     assert "unsaved" not in person.find("#save").text
+
+
+def test_storage_is_left_alone_until_the_browser_has_taken_the_page_in(show, person):
+    """Chromium gives a page that asks sooner, about one time in ten, a storage that loses all its labels."""
+    source = """
+        (navigator.locks ?? {}).query = () => new Promise((done) => setTimeout(done, 50))
+            .then(() => window.ready = true);
+        const storage = Object.getOwnPropertyDescriptor(window, "localStorage");
+        window.uses = [];
+        const get = () => (uses.push(!!window.ready), storage.get.call(window));
+        Object.defineProperty(window, "localStorage", {get});"""
+    added = person.browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": source})
+    show([{}])
+    person.browser.execute_cdp_cmd("Page.removeScriptToEvaluateOnNewDocument", added)
+    assert set(person.browser.execute_script("return uses")) == {True}
 
 
 def test_a_correction_made_after_saving_is_carried_over(show, person):
@@ -172,7 +188,7 @@ def test_the_file_s_label_stands_until_the_person_chooses(show, person, save_fir
     person.push("Compare")
     assert person.texts("#question td")[1:] == [newer or "no label", "other"]
     person.push("Use mine" if newer else "Keep the file's")
-    person.browser.refresh()
+    person.reload()
     assert person.chip(0) == ("✓ other" if newer else "no label") and not person.texts(".warning")
 
 
@@ -260,7 +276,7 @@ def test_class_folders_are_saved_as_a_manifest(show, person, tmp_path):
     for name in ("CT/a.png", "gel/b.png"):
         (tmp_path / "set" / name).parent.mkdir(parents=True)
         Image.new("RGB", (9, 9)).save(tmp_path / "set" / name)
-    show(tmp_path / "set")
+    show(tmp_path / "set", class_folders=True)
     person.click(0)
     person.press("2")
     assert [(f.image.name, f.label) for f in read_figures(person.save())] == [("a.png", "gel"), ("b.png", "gel")]
@@ -278,7 +294,7 @@ def test_a_sample_becomes_the_test_split_and_stays_blind(show, person, tmp_path)
     figures = read_figures(saved)
     assert len(figures) == 20 and {i for i, f in enumerate(figures) if f.split} == set(drawn[1:5])
     labelled = [figure for figure in figures if figure.label]
-    splits = assign_splits(labelled, join_groups(labelled, [None] * len(labelled)))
+    splits = assign_splits(labelled, find_groups(labelled, [None] * len(labelled)).keys())
     tested = {figures[row].group for row in drawn[1:5]}
     assert splits == ["test" if figure.group in tested else "train" for figure in labelled]
 
@@ -315,5 +331,5 @@ def test_a_full_page_draws_few_cards_and_saves_every_row(show, person):
     assert person.rows()[-1] == 1000 and len(person.rows()) < 100
     person.press("a", holding=Keys.CONTROL)
     person.press(Keys.ENTER)
-    person.browser.refresh()
+    person.reload()
     assert labels(person.save()) == [""] * 1000 + ["CT"] * 5000

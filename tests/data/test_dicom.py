@@ -85,6 +85,34 @@ def test_a_palette():
         dataset.add_new(f"{colour}PaletteColorLookupTableDescriptor", "US", [256, 0, 16])
         dataset.add_new(f"{colour}PaletteColorLookupTableData", "OW", (levels * 257).astype("<u2").tobytes())
     close(read(dataset), palette[GREY])
+    dataset.set_pixel_data(GREY // 4, "PALETTE COLOR", 8)
+    dataset.GreenPaletteColorLookupTableData = dataset.RedPaletteColorLookupTableData
+    close(read(dataset), palette[GREY // 4][..., [0, 0, 2]])  # a dark picture stays dark
+
+
+def test_a_voi_table_applies_where_there_is_no_window():
+    table = item(LUTDescriptor=[4096, 0, 12])
+    table.add_new("LUTData", "US", list(range(4095, -1, -1)))
+    close(read(dicom(DEEP, VOILUTSequence=[table])), (4095 - DEEP) / 4095 * 255, 0.5)
+
+
+@pytest.mark.parametrize("tags", [{"PixelPaddingValue": -2000}, {"Modality": "CT"}])
+def test_padding_takes_no_part_of_the_range(tags):
+    padded = np.pad(SIGNED - 24, 2, constant_values=-2000)
+    dataset = dicom(padded, Modality=tags.get("Modality", "OT"))
+    if "PixelPaddingValue" in tags:
+        dataset.add_new("PixelPaddingValue", "SS", -2000)
+    close(read(dataset), np.pad(GREY, 2))
+
+
+@pytest.mark.parametrize("photometric", ["MONOCHROME1", "MONOCHROME2"])
+def test_inverse_inverts_once(photometric):
+    close(read(dicom(DEEP, photometric, PresentationLUTShape="INVERSE")), 255 - GREY)
+
+
+def test_empty_rescale_tags_and_an_empty_first_frame():
+    close(read(dicom(DEEP, RescaleSlope="", RescaleIntercept="")), GREY)
+    close(read(dicom(np.stack([0 * DEEP, DEEP]))), GREY)
 
 
 CODECS = {

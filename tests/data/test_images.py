@@ -3,6 +3,7 @@ import io
 import struct
 import subprocess
 import sys
+import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,7 +14,7 @@ import tifffile
 import torch
 from PIL import Image, ImageCms, PngImagePlugin
 
-from figcls.data.images import open_image, read_image
+from figcls.data.images import open_image, open_plain, read_image
 from figcls.errors import ImageError
 
 RNG = np.random.default_rng(0)
@@ -147,6 +148,72 @@ CASES = {
     "CMYK JPEG, no marker": (without_adobe_marker(pillow(255 - INKS, "JPEG", "CMYK", quality=100)), PRINTED, 3),
 }
 # fmt: on
+
+
+def pages(*parts, **options):
+    """A TIFF of several pages, each given as its samples and its options."""
+    with tifffile.TiffWriter(file := io.BytesIO(), **options) as writer:
+        for samples, own in parts:
+            writer.write(samples, **own)
+    return file.getvalue()
+
+
+RAMP = np.arange(256, dtype=np.uint8)
+BLUE, RED = np.stack([0 * RAMP, 0 * RAMP, RAMP]), np.stack([RAMP, 0 * RAMP, 0 * RAMP])
+PALETTE = np.stack([RAMP, RAMP[::-1], RAMP // 2]).astype(np.uint16)
+TWO = RGB[..., :2].transpose(2, 0, 1)
+BLUE_AND_RED, SMOOTH = np.dstack([TWO[1], 0 * GREY, TWO[0]]), np.tile(GREY.repeat(2, 1), (2, 1))
+HOT = narrow(SMOOTH)
+HOT[7, 7], HOT[20, 3] = 65535, 9000
+SPOT = np.zeros((40, 40), np.uint16)
+SPOT[0], SPOT[9, 9:11] = 100, 25500
+
+# fmt: off
+INSTRUMENTS = {
+    "palette": (tiff(GREY, photometric="palette", colormap=PALETTE * 257), PALETTE.T[GREY], 0),
+    "palette of 0..255": (tiff(GREY, photometric="palette", colormap=PALETTE), PALETTE.T[GREY], 0),
+    "16-bit palette": (tiff(GREY.astype(np.uint16) * 256, photometric="palette",
+                            colormap=PALETTE.repeat(256, 1) * 257), PALETTE.T[GREY], 0),
+    "WebP in TIFF": (tiff(RGB, compression="webp", compressionargs={"lossless": True}), RGB, 0),
+    "ImageJ": (tiff(TWO, imagej=True, metadata={"axes": "CYX", "LUTs": [BLUE, RED]}), BLUE_AND_RED, 0),
+    "ImageJ without colours": (tiff(narrow(TWO), imagej=True, metadata={"axes": "CYX"}), RGB * [1, 1, 0], 0),
+    "OME, first slice empty": (tiff(np.stack([0 * TWO, TWO], 1), ome=True, photometric="minisblack",
+                                    metadata={"axes": "CZYX", "Channel": {"Color": [65535, -16776961]}}),
+                               BLUE_AND_RED, 0),
+    "first slice empty": (tiff(narrow(np.stack([0 * GREY, GREY, ALPHA])), photometric="minisblack"), GREY, 0),
+    "first 8-bit slice empty": (tiff(np.stack([0 * GREY, GREY]), photometric="minisblack"), GREY, 0),
+    "marked thumbnail": (pages((RGB[:9, :15], {"subfiletype": 1}), (RGB, {})), RGB, 0),
+    "unmarked thumbnail": (pages((RGB[::4, ::4], {}), (RGB, {})), RGB, 0),
+    "thumbnail above the picture": (pages((RGB[::2, ::2], {"subfiletype": 1, "subifds": 1}), (RGB, {})), RGB, 0),
+    "thumbnail last": (pages((RGB, {}), (RGB[::4, ::4], {"subfiletype": 1})), RGB, 0),
+    "hot pixels": (tiff(HOT), np.where(HOT > 8000, 255, SMOOTH), 0),
+    "a small bright spot is no hot pixel": (png(SPOT), SPOT // 100, 0),
+}
+# fmt: on
+
+
+@pytest.mark.parametrize("name", INSTRUMENTS)
+def test_files_of_instruments_show_what_a_viewer_does(name):
+    check(*INSTRUMENTS[name])
+
+
+def test_huge_images_take_turns_and_lack_of_memory_is_no_damage(monkeypatch):
+    monkeypatch.setattr("figcls.data.memory.BUDGET", 2 * GREY.size)
+    inside, most = [], []
+
+    def finish(image):
+        inside.append(image)
+        time.sleep(0.02)
+        most.append(len(inside))
+        return inside.pop()
+
+    monkeypatch.setattr("figcls.data.images._finish", finish)
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda _: open_plain("figure", data=png(GREY)), range(12)))
+    assert max(most) == 2
+    monkeypatch.setattr("figcls.data.images._finish", lambda _: bytearray(2**62))
+    with pytest.raises(ImageError, match="not enough memory"):
+        open_image("figure", data=png(GREY))
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -294,10 +361,11 @@ def test_the_readers_import_nothing_slow():
     assert {"torch", "pandas", "pydicom", "tifffile"} & set(modules) == set()
 
 
-def test_the_awkward_images(shared):
-    folder = shared / "inputs" / "images"
+@pytest.mark.parametrize(("name", "count"), [("images", 50), ("instruments", 4)])
+def test_the_awkward_images(shared, name, count):
+    folder = shared / "inputs" / name
     cases = list(csv.DictReader((folder / "cases.csv").read_text("utf-8").splitlines()))
-    assert len(cases) == 50
+    assert len(cases) == count
     for case in cases:
         if case["expected"] == "error":
             cause = case["what"].removesuffix(" JPEG").partition(":")[0]

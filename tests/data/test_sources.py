@@ -94,7 +94,7 @@ def test_labels_come_from_the_chosen_column_and_never_from_guesses(tmp_path):
     ("content", "message"),
     [
         ("", "no rows"),
-        ("file,class\na.png,CT\n", "column 'image'.*file, class"),
+        ("scan,kind\na.png,CT\n", "column 'image'.*scan, kind.*data.image=NAME"),
         ("image,split\na.png,holdout\n", r"split of a\.png is 'holdout'"),
     ],
 )
@@ -126,9 +126,13 @@ def test_a_folder_with_a_manifest_stands_for_it(tmp_path, caplog):
     assert len(read_figures(tmp_path)) == 3
 
 
-def test_labels_that_differ_in_case_are_noted(tmp_path, caplog):
-    read_figures(make(tmp_path, "m.csv", content="image,label\na,CT\nb,ct\n"))
-    assert "'CT' and 'ct'" in caplog.text
+def test_the_spellings_of_a_class_are_one_and_the_run_says_so(tmp_path, caplog):
+    labels = ["ct", "CT", "CT", "1.0", "1", "01", "1.10", "1.1"]
+    path = make(tmp_path, "m.csv", content="image,label\n" + "".join(f"a,{label}\n" for label in labels))
+    assert [figure.label for figure in read_figures(path)] == ["CT"] * 3 + ["1", "1", "01", "1.10", "1.1"]
+    assert "'ct' is taken as 'CT'" in caplog.text and "'1.0' is taken as '1'" in caplog.text
+    assert [figure.label for figure in read_figures(path, classes=["Ct"])][:3] == ["Ct"] * 3
+    assert [figure.label for figure in read_figures(path, classes=["CT", "ct"])][:3] == labels[:3]
 
 
 @pytest.mark.parametrize("name", ["out.csv", "link/out.tsv", "data/out.jsonl"])

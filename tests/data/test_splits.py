@@ -1,5 +1,4 @@
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from figcls.data.figure import Figure
-from figcls.data.splits import assign_splits, folds, hold_out, join_groups
+from figcls.data.splits import assign_splits, folds, hold_out
 from figcls.errors import FigclsError
 
 SMALL = st.lists(st.tuples(st.sampled_from("abcde"), st.sampled_from("0123456789")), min_size=1, max_size=25)
@@ -20,17 +19,6 @@ def figures_of(labels, splits=None):
 
 def sample(count):
     return figures_of(["abcd"[i % 4] for i in range(count)]), [f"k{i // 2}" for i in range(count)]
-
-
-def test_keys_join_groups_and_copies_in_a_chain():
-    links = [("p3", "x"), ("p2", "x"), ("p2", "y"), (None, "y"), ("p1", None), (None, "z"), (None, "z"), (None, None)]
-    figures = [Figure(str(i), group=group) for i, (group, _) in enumerate(links)]
-    prints = [fingerprint for _, fingerprint in links]
-    keys = join_groups(figures, prints)
-    assert [keys.index(key) for key in keys] == [0, 0, 0, 0, 4, 5, 5, 7]
-    assert join_groups(figures[::-1], prints[::-1]) == keys[::-1]
-    assert join_groups([replace(f, id="renamed", label="x") for f in figures], prints)[:7] == keys[:7]
-    assert len(set(join_groups([Figure("a", group="1"), Figure("b")], [None, "1"]))) == 2
 
 
 def test_shares_and_seeds():

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 from answers import write_run
+from scipy.stats import binomtest
 
 from figcls.errors import FigclsError
 from figcls.evaluation.comparison import compare
@@ -36,7 +37,15 @@ def test_labels_are_read_as_training_read_them(tmp_path):
 def test_groups_widen_the_difference_even_if_only_one_run_knows_them(tmp_path):
     write_run(tmp_path / "a", LABELS, wrong(50), group=[f"g{row // 10}" for row in range(200)])
     write_run(tmp_path / "b", LABELS, wrong(40))
-    assert compare([tmp_path]).standings[1].difference_interval == pytest.approx((-0.15, 0))
+    assert compare([tmp_path]).standings[1].difference_interval == pytest.approx((-0.15, 0.0475))
+
+
+@pytest.mark.parametrize(("worse", "better"), [(4, 0), (5, 0), (6, 0), (7, 1), (8, 1), (12, 4), (13, 4)])
+def test_with_few_disagreements_a_gap_is_real_just_when_the_exact_test_says_so(tmp_path, worse, better):
+    write_run(tmp_path / "a", LABELS, wrong(worse))
+    write_run(tmp_path / "b", LABELS, LABELS[:100] + wrong(better)[:100])
+    _, high = compare([tmp_path]).standings[1].difference_interval
+    assert (high < 0) == (binomtest(better, worse + better).pvalue < 0.05)
 
 
 def test_a_multirun_is_searched_and_named_by_what_differs(tmp_path):

@@ -33,6 +33,8 @@ def test_it_opens_and_answers_as_it_did(name, tmp_path):
     for archive in folder.glob("*.tar.xz"):
         shutil.unpack_archive(archive, folder, filter="data")
     expected = json.loads((folder / "answers.json").read_bytes())
+    if name == "1-auto":  # it reads only text, so the figure that has none is an error and not a guess
+        expected = {column: values[:2] for column, values in expected.items()}
     count = len(expected["predicted"])
     answers = figcls.load(folder, "cpu").predict(IMAGES[:count], CAPTIONS[:count], FULLTEXTS[:count])
     assert answers["confidence"].tolist() == pytest.approx(expected.pop("confidence"), abs=TOLERANCES.get(name, 0.03))

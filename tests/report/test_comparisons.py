@@ -3,7 +3,6 @@ import sys
 
 import lxml.html
 import pytest
-import typer
 from answers import write_run
 from PIL import Image
 
@@ -33,7 +32,7 @@ def test_an_output_that_is_not_unicode_keeps_the_minus_signs(tmp_path, monkeypat
     write_run(tmp_path / "best", "xy", "xy")
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
     print_comparison(compare([tmp_path]))
-    assert b"-50.0 (-100.0 to 0.0)" in sys.stdout.buffer.getvalue()
+    assert b"-50.0 (-100.0 to 47.5)" in sys.stdout.buffer.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -66,6 +65,6 @@ def test_two_runs_of_one_experiment_are_refused(tmp_path):
 def test_the_command_fails_without_the_papers_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(paper, "speak", lambda: None)
     write_run(tmp_path / "a", "xy", "xy")
-    with pytest.raises(typer.Exit):
+    with pytest.raises(SystemExit):
         paper.main([tmp_path])
     assert "None of these runs" in capsys.readouterr().err

@@ -57,7 +57,7 @@ def run(tmp_path_factory):
         correlation=Correlation(torch.eye(5), {"text": 3, AWKWARD: 2}),
     )
     (root / ".work").mkdir()
-    metrics = write_results(findings, root / ".work")
+    metrics = write_results(findings, root / ".work", root / "run")
     return (root / ".work").rename(root / "run"), metrics
 
 
@@ -144,7 +144,7 @@ def test_the_summary_keeps_markup_and_counts_what_went_wrong(run, capsys):
 
 
 def test_without_a_test_split_or_images_the_headline_is_out_of_fold(tmp_path):
-    write_results(Findings("text_svm", {}, {"out_of_fold": noisy("ab", 30, skill=1.0)}), tmp_path)
+    write_results(Findings("text_svm", {}, {"out_of_fold": noisy("ab", 30, skill=1.0)}), tmp_path, tmp_path)
     header = page_of(tmp_path).find(".//header").text_content()
     assert "Out-of-fold accuracy" in header
     assert "no labelled test figures" in header
@@ -163,7 +163,7 @@ def test_without_a_test_split_or_images_the_headline_is_out_of_fold(tmp_path):
 )
 def test_a_set_with_nothing_right_still_gets_its_report(tmp_path, predictions, accuracy, capsys):
     predictions = replace(predictions, embedding=torch.ones(len(predictions.figures), 3))
-    metrics = write_results(Findings("auto", {}, {"test": predictions}), tmp_path)
+    metrics = write_results(Findings("auto", {}, {"test": predictions}), tmp_path, tmp_path)
     print_summary(metrics)
     assert metrics["test"]["accuracy"] == accuracy
     assert ("nothing to score" in capsys.readouterr().out) == (accuracy is None)

@@ -98,10 +98,11 @@ def test_without_text_mixed_runs_drop_it_and_the_text_run_stops(drawn, tmp_path,
 
 
 @pytest.mark.parametrize("experiment", ["text_svm", "auto"])
-def test_a_manifest_without_images_serves_and_a_figure_without_text_gets_an_answer(experiment, drawn, tmp_path):
+def test_a_manifest_without_images_serves_and_a_figure_without_text_is_an_error(experiment, drawn, tmp_path):
     train(tmp_path / "run", f"experiment={experiment}", rewritten(drawn, tmp_path / "text.csv", ["label", "caption"]))
-    answers = figcls.load(tmp_path / "run").predict(captions=["Western blot of the lysates", None])
-    assert answers["predicted"].notna().all() and answers["error"].isna().all()
+    answers = figcls.load(tmp_path / "run").predict(captions=[read_table(drawn)[0]["caption"], None, " ", "Рентген"])
+    assert answers["predicted"].notna().tolist() == answers["error"].isna().tolist() == [True, False, False, False]
+    assert "no text" in answers["error"][1]
 
 
 def test_shuffled_labels_give_chance_accuracy(drawn, tmp_path):

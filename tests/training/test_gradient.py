@@ -58,7 +58,8 @@ TRAIN, VAL, MISLABELLED = figures(25, seed=0), figures(7, seed=1), figures(7, se
 def fit(folder, val=VAL, network=None, trainer=None, name="googlenet", **changes):
     network = network or Tiny().eval()
     settings = recipe(name, **{"epochs": 6, "batch_size": 8, "rate": 0.05} | changes)
-    fit_network(network, TRAIN, val, CLASSES, settings, trainer or {"accelerator": "cpu"}, folder, seed=0)
+    checkpoint = folder / "scratch" / "checkpoint.pt"
+    fit_network(network, TRAIN, val, CLASSES, settings, trainer or {"accelerator": "cpu"}, folder, checkpoint, 0)
     return network
 
 

@@ -6,10 +6,12 @@ import numpy as np
 import pydicom
 from PIL import Image
 from pydicom import uid
-from pydicom.pixels import apply_color_lut, apply_modality_lut, get_decoder, pixel_array
+from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi, get_decoder, pixel_array
 
-from figcls.data.pixels import check_size, from_samples, stretch, to_bytes
+from figcls.data.pixels import check_size, first_with_content, from_palette, from_samples, stretch, to_bytes
 
+AIR = -1024
+"""In Hounsfield units. Anything lower in a CT is padding."""
 CODECS = {
     uid.JPEGExtended12Bit: "jpeg8_decode",
     uid.JPEGLossless: "jpeg8_decode",
@@ -26,7 +28,7 @@ CODECS = {
 
 
 def decode_dicom(file: IO[bytes]) -> Image.Image:
-    """The first frame as a grey or RGB image."""
+    """The first frame that is not blank, as a grey or RGB image."""
     header = pydicom.dcmread(file, force=True, stop_before_pixels=True)
     if not header.get("Rows") or not header.get("Columns"):
         raise ValueError("a DICOM file that holds no image, or is truncated")
@@ -37,14 +39,41 @@ def decode_dicom(file: IO[bytes]) -> Image.Image:
         implicit = dataset.original_encoding[0]
         dataset.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
 
-    samples = pixel_array(dataset, index=0)  # YBR comes back as RGB.
+    frames = range(int(_first(dataset.get("NumberOfFrames")) or 1))
+    return first_with_content(_frame(pixel_array(dataset, index=index), dataset) for index in frames)
+
+
+def _frame(samples: np.ndarray, dataset: pydicom.Dataset) -> Image.Image:
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
-        return from_samples(apply_color_lut(samples, dataset)[..., :3])
-    if samples.ndim == 3:
+        return from_samples(from_palette(apply_color_lut(samples, dataset)[..., :3]))
+    if samples.ndim == 3:  # YBR has come back as RGB
         return from_samples(samples)
-    values = apply_modality_lut(samples, _settings(dataset, "PixelValueTransformationSequence"))
+    values = _rescale(samples, _settings(dataset, "PixelValueTransformationSequence"))
+    inverted = dataset.PhotometricInterpretation == "MONOCHROME1" or dataset.get("PresentationLUTShape") == "INVERSE"
     grey = _window(values, _settings(dataset, "FrameVOILUTSequence"))
-    return from_samples(grey, white_is_zero=dataset.PhotometricInterpretation == "MONOCHROME1")
+    if grey is None and dataset.get("VOILUTSequence"):
+        top = 2 ** dataset.VOILUTSequence[0].LUTDescriptor[2] - 1
+        grey = to_bytes(apply_voi(np.rint(values).astype(np.int32), dataset) / top)
+    if grey is None:
+        if (padding := _padding(samples, dataset)).any() and not padding.all():  # it shows black
+            values = np.where(padding, values[~padding].max() if inverted else values[~padding].min(), values)
+        grey = stretch(np.maximum(values, AIR) if dataset.get("Modality") == "CT" and values.min() < AIR else values)
+    return from_samples(grey, white_is_zero=inverted)
+
+
+def _rescale(samples: np.ndarray, settings: pydicom.Dataset) -> np.ndarray:
+    if settings.get("ModalityLUTSequence"):
+        return apply_modality_lut(samples, settings)
+    slope, intercept = _first(settings.get("RescaleSlope")), _first(settings.get("RescaleIntercept"))
+    return samples * (slope or 1.0) + (intercept or 0.0) if slope or intercept else samples  # either may be empty
+
+
+def _padding(samples: np.ndarray, dataset: pydicom.Dataset) -> np.ndarray:
+    """Where the samples only fill the square around what was scanned."""
+    ends = [end for tag in ("PixelPaddingValue", "PixelPaddingRangeLimit") if isinstance(end := dataset.get(tag), int)]
+    if samples.dtype.kind == "i":  # written without a sign, as they often are
+        ends = [end - 2**16 * (end >= 2**15) for end in ends]
+    return (min(ends) <= samples) & (samples <= max(ends)) if ends else np.zeros(samples.shape, bool)
 
 
 def _settings(dataset: pydicom.Dataset, sequence: str) -> pydicom.Dataset:
@@ -55,11 +84,11 @@ def _settings(dataset: pydicom.Dataset, sequence: str) -> pydicom.Dataset:
     return dataset
 
 
-def _window(values: np.ndarray, settings: pydicom.Dataset) -> np.ndarray:
-    """The first VOI window onto 0..255 (DICOM PS3.3, C.11.2.1), or without one the whole range."""
+def _window(values: np.ndarray, settings: pydicom.Dataset) -> np.ndarray | None:
+    """The first VOI window onto 0..255 (DICOM PS3.3, C.11.2.1), if there is one."""
     centre, width = _first(settings.get("WindowCenter")), _first(settings.get("WindowWidth"))
     if centre is None or width is None or width <= 0:
-        return stretch(values)
+        return None
     offsets = values.astype(np.float64) - centre
     function = settings.get("VOILUTFunction")
     if function == "SIGMOID":

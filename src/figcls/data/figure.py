@@ -1,5 +1,6 @@
 """The record of one figure."""
 
+import re
 import unicodedata
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -17,6 +18,9 @@ SPLITS = {
     **dict.fromkeys(["test", "testing"], "test"),
 }
 """What people call the splits, and what we do."""
+SPLIT_NAME = re.compile(rf"({'|'.join(SPLITS)})([-_ ]?(set|data|dataset|split|images|imgs|figures))?", re.IGNORECASE)
+STRAY_BYTE = re.compile("[\udc80-\udcff]")
+"""How Python holds a byte of a file name that is not UTF-8."""
 
 
 @dataclass(slots=True)
@@ -34,6 +38,10 @@ class Figure:
     """Figures of one group (compound figure, article, patient) always stay on the same side of a split."""
     split: str | None = None
     """`train`, `val` or `test`."""
+    folders: tuple[str, ...] = field(default=(), compare=False)
+    """Those on the way to the image, as its source gives it. One may be a patient's or an article's."""
+    split_group: str | None = None
+    """The group that a run found for the figure, from `group` and all else that links it to others."""
     columns: dict[str, str] = field(default_factory=dict)
     """The figure's whole row in its manifest, so that the user's own columns reach every file written from it."""
 
@@ -52,7 +60,14 @@ class Figure:
 
 def clean_name(name: str) -> str | None:
     """A label or group without the differences that cannot be seen, or None if it is blank."""
+    name = STRAY_BYTE.sub(lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), name)
     return " ".join(unicodedata.normalize("NFC", name).replace("\u200b", "").replace("\ufeff", "").split()) or None
+
+
+def split_named(folder: str) -> str | None:
+    """The split that a folder's name stands for, as `test` or `Training_set` does."""
+    match = SPLIT_NAME.fullmatch(folder)
+    return SPLITS[match[1].lower()] if match else None
 
 
 @lru_cache(maxsize=4096)

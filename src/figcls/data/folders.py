@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from figcls.data.figure import SPLITS, Figure, clean_name
+from figcls.data.figure import Figure, clean_name, split_named
 from figcls.data.formats import is_image
 from figcls.errors import FigclsError
 
@@ -29,7 +29,7 @@ def read_folder(folder: Path) -> list[Figure]:
     for path, parts in images:
         split, rest = ways[parts[:-1]]
         label = clean_name(rest[depth]) if len(rest) > depth and rest[depth].lower() not in UNLABELLED else None
-        figures.append(Figure("/".join(parts), path, label, split=split))
+        figures.append(Figure("/".join(parts), path, label, split=split, folders=parts[:-1]))
     return figures
 
 
@@ -40,7 +40,7 @@ def walk(
     if (real := folder.resolve()) in above:
         return
     for entry in entries(folder):
-        if entry.is_dir():
+        if is_folder(entry):
             yield from walk(folder / entry.name, (*parts, entry.name), (*above, real))
         else:
             yield folder / entry.name, (*parts, entry.name)
@@ -56,9 +56,14 @@ def entries(folder: Path) -> list[os.DirEntry[str]]:
     return sorted(kept, key=lambda entry: entry.name)
 
 
+def is_folder(entry: os.DirEntry[str]) -> bool:
+    """A link that leads in a circle is none, and is reported like any file that cannot be read."""
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
+
+
 def _split_and_rest(folders: tuple[str, ...]) -> tuple[str | None, tuple[str, ...]]:
     """The split that the first or second folder names (`train/CT` or `CT/train`), and the other folders."""
     for index, name in enumerate(folders[:2]):
-        if name.lower() in SPLITS:
-            return SPLITS[name.lower()], folders[:index] + folders[index + 1 :]
+        if split := split_named(name):
+            return split, folders[:index] + folders[index + 1 :]
     return None, folders

@@ -1,6 +1,7 @@
 """Tell an image's format from its first bytes."""
 
 import io
+import os
 import re
 from importlib import import_module
 from pathlib import Path
@@ -58,7 +59,7 @@ def is_image(path: Path) -> bool:
     """Whether a file is meant as a figure, by its name or else by its content."""
     if path.suffix.lower() in SUFFIXES:
         return True
-    if path.name.upper() == "DICOMDIR" or not path.is_file():
+    if path.name.upper() == "DICOMDIR" or not os.path.isfile(path):  # noqa: PTH113
         return False
     try:
         with path.open("rb") as file:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from figcls.console import log
 from figcls.data.figure import Figure
-from figcls.data.folders import entries, walk
+from figcls.data.folders import entries, is_folder, walk
 from figcls.data.formats import is_image
 from figcls.data.imageclef_text import CODES, add_text, bare_id, read_captions, read_labels
 from figcls.errors import FigclsError
@@ -93,7 +93,7 @@ def _contents(path: Path, depth: int = 6) -> Iterator[Path]:
     yield path
     if depth and path.is_dir() and not _set_of(path):
         for entry in entries(path):
-            if entry.is_dir() or entry.name.lower().endswith(("xml", ".csv", ".tsv", ".txt")):
+            if is_folder(entry) or entry.name.lower().endswith(("xml", ".csv", ".tsv", ".txt")):
                 yield from _contents(path / entry.name, depth - 1)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from figcls.data import formats
+from figcls.data.memory import decoding
 from figcls.data.pixels import check_size, from_samples, in_mode, to_plain, upright
 from figcls.errors import ImageError
 
@@ -36,6 +37,7 @@ def open_image(source: str | Path | Image.Image, at_least: int | None = None, da
     return in_mode(open_plain(source, at_least, data), "RGB")
 
 
+@decoding()
 def open_plain(source: str | Path | Image.Image, at_least: int | None = None, data: bytes | None = None) -> Image.Image:
     """Like `open_image`, but an image that is stored in grey may stay so, which is quicker to resize."""
     try:
@@ -62,10 +64,9 @@ def _decode(file: IO[bytes], at_least: int | None) -> Image.Image:
 
         return decode_dicom(file)
     if kind == "TIFF":
-        from figcls.data.tiff import decode_tiff, needs_tifffile
+        from figcls.data.tiff import decode_tiff
 
-        if needs_tifffile(file):
-            return decode_tiff(file)
+        return decode_tiff(file, _finish)
     try:
         return _decode_with_pillow(file, kind, at_least)
     except ValueError as error:
@@ -128,6 +129,8 @@ def _without_text(file: IO[bytes]) -> IO[bytes]:
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "not enough memory to decode it"
     if isinstance(error, FileNotFoundError):
         return "file not found"
     if isinstance(error, OSError) and error.strerror:

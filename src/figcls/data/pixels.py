@@ -1,15 +1,21 @@
 """The rules that bring decoded pixels of any depth and colour model to 8 bits of grey or RGB."""
 
 import io
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 from PIL import Image, ImageCms
+
+from figcls.data.memory import reserve
 
 MAX_PIXELS = 170_000_000
 """More than a full page at 1,200 dpi, and less than the size at which Pillow itself refuses."""
 BAND = 2**16
 """About how many samples are stretched at a time, so that they stay in the processor's cache."""
+MOST_SLICES = 64
+"""Of a stack, so many are searched for one that is not blank."""
 
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -24,11 +30,28 @@ TURNS = {
 
 
 def check_size(width: int, height: int) -> None:
-    """Refuse an image from the size in its header."""
+    """Refuse an image from the size in its header, or else wait until there is memory for it."""
     if width * height > MAX_PIXELS:
         raise ValueError(f"too large: the header declares {width}x{height} pixels, and the limit is {MAX_PIXELS:,}")
     if width < 1 or height < 1:
         raise ValueError("the image has no pixels")
+    reserve(width * height)
+
+
+def first_with_content(slices: Iterable[Image.Image]) -> Image.Image:
+    """The first slice of a stack that is not all one colour, or else the very first."""
+    first = None
+    for image in islice(slices, MOST_SLICES):
+        if any(low < high for low, high in np.reshape(image.getextrema(), (-1, 2))):
+            return image
+        first = first or image
+    assert first is not None
+    return first
+
+
+def from_palette(colours: np.ndarray) -> np.ndarray:
+    """A palette's colours as uint8. They should fill 16 bits, but some programs write 0..255."""
+    return colours.astype(np.uint8) if colours.max() < 256 else scale(colours)
 
 
 def to_bytes(shares: np.ndarray) -> np.ndarray:
@@ -44,10 +67,11 @@ def scale(samples: np.ndarray) -> np.ndarray:
 
 
 def stretch(samples: np.ndarray) -> np.ndarray:
-    """The smallest to the largest finite sample onto 0..255, over all channels together."""
+    """The smallest to the largest finite sample onto 0..255, over all channels together. Hot pixels are clipped."""
     finite = samples[np.isfinite(samples)] if samples.dtype.kind == "f" else samples
     if not finite.size or (low := float(finite.min())) == (high := float(finite.max())):
         return scale(samples)
+    high = _without_hot_pixels(samples, low, high)
     levels, rows = np.empty(samples.shape, np.uint8), 1 + BAND // samples[0].size
     for top in range(0, len(samples), rows):
         shares: np.ndarray = samples[top : top + rows].astype(np.float32 if samples.dtype.itemsize <= 2 else np.float64)
@@ -55,6 +79,19 @@ def stretch(samples: np.ndarray) -> np.ndarray:
         shares /= high - low
         levels[top : top + rows] = to_bytes(shares)
     return levels
+
+
+def _without_hot_pixels(samples: np.ndarray, low: float, high: float) -> float:
+    """The largest sample, less lone pixels that are over twice as bright as anything two pixels wide."""
+    middle = (low + high) / 2
+    bright = samples > middle
+    if samples.size < 256 or np.count_nonzero(bright) > samples.size // 64:
+        return high
+    if (bright[1:] & bright[:-1]).any() or (bright[:, 1:] & bright[:, :-1]).any():
+        return high
+    pairs = np.fmin(samples[1:], samples[:-1]), np.fmin(samples[:, 1:], samples[:, :-1])
+    wide = max(float(np.nanmax(pair, initial=low)) for pair in pairs)
+    return float(samples[samples <= 2 * wide - low].max()) if low < wide < middle else high
 
 
 def from_samples(

@@ -1,55 +1,66 @@
 """Read figures from whatever the user points at."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from figcls.console import log
 from figcls.data import imageclef
-from figcls.data.figure import SPLITS, Figure
-from figcls.data.folders import read_folder
+from figcls.data.columns import column_key, find_column
+from figcls.data.figure import Figure, split_named
+from figcls.data.folders import entries, is_folder, read_folder
 from figcls.data.formats import is_image
-from figcls.data.manifest import NotAManifestError, read_manifest
-from figcls.data.tables import column_key
+from figcls.data.labels import label_key, note_spellings, unify_labels
+from figcls.data.manifest import NotAManifestError, TableOptions, read_manifest
 from figcls.errors import FigclsError
 
 Paths = str | Path | Sequence[str | Path]
 
-MANIFESTS = ("manifest.csv", "manifest.tsv", "manifest.jsonl")
+MANIFESTS = ("manifest.csv", "manifest.tsv", "manifest.jsonl", "manifest.xlsx")
 """A folder that holds one of these stands for it."""
+METADATA = ("metadata.csv", "metadata.jsonl")
+"""Hugging Face's tables, which add columns to the images of their folder."""
 
 
-def read_figures(paths: Paths, label: str = "label") -> list[Figure]:
+def read_figures(
+    paths: Paths,
+    label: str = "label",
+    options: TableOptions | None = None,
+    classes: Collection[str] = (),
+    class_folders: bool = True,
+) -> list[Figure]:
     """The figures of one or more folders, manifests, image files and ImageCLEF collections, in that order.
 
-    `label` names the column of labels in a manifest.
+    `label` names the column of labels in a manifest. Labels take the spelling of the known `classes`. A folder's name
+    is a label if it is one of those, or if the folders are meant as classes (`class_folders`).
     """
-    if column_key(label) == "predicted":
-        raise FigclsError("'predicted' holds a model's guesses, which are never labels. Confirm them into 'label'.")
+    if column_key(label) in ("predicted", "out_of_fold"):
+        raise FigclsError(f"'{label}' holds a model's guesses, which are never labels. Confirm them into 'label'.")
     sources = _existing(paths)
-    collection = [path for path in sources if not _manifest_of(path) and imageclef.is_imageclef(path)]
+    collection = [path for path in sources if not manifest_of(path) and imageclef.is_imageclef(path)]
     if collection:
         collection += [
             path
             for path in sources
-            if path not in collection and not _manifest_of(path) and imageclef.holds_articles(path)
+            if path not in collection and not manifest_of(path) and imageclef.holds_articles(path)
         ]
-    # `train/` and `test/` given side by side mean what they would mean inside one folder.
-    named = {path: SPLITS[path.stem.lower()] for path in sources if path.stem.lower() in SPLITS and not is_image(path)}
+    splits = _splits_of([path for path in sources if path not in collection])
     figures = []
     for path in sources:
         if path in collection:
             found = imageclef.read_imageclef(collection) if path == collection[0] else []
+        elif path.is_dir():
+            found = _read_folder(path, label, options, None if class_folders else set(map(label_key, classes)))
         else:
-            found = _read_source(path, label)
-        if column_key(label) != "label" and any(figure.label and not figure.columns for figure in found):
+            found = [Figure(path.name, path)] if is_image(path) else read_manifest(path, label, options)
+        if column_key(label) != "label" and any(f.label for f in found) and not any(f.columns for f in found):
             raise FigclsError(f"{path} is not a manifest, so it has no column '{label}' to take labels from.")
-        if len(set(named.values())) > 1:
-            for figure in found:
-                figure.split = figure.split or named.get(path)
+        for figure in found if path in splits else ():
+            figure.split = figure.split or splits[path]
         figures += found
     _tell_ids_apart(figures)
-    _note_similar_labels(figures)
+    note_spellings(unify_labels(figures, classes))
     return figures
 
 
@@ -70,17 +81,33 @@ def _existing(paths: Paths) -> list[Path]:
     return list(dict.fromkeys(path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in found))
 
 
-def _manifest_of(folder: Path) -> Path | None:
+def _splits_of(sources: list[Path]) -> dict[Path, str]:
+    """The split that each source is named as. That means nothing for a lone one, or where all are named alike."""
+    splits = {}
+    for path in sources:
+        words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", path.stem).lower())
+        named = {split_named(word) for word in words} - {None} or {split_named(path.parent.name)}
+        if len(named) == 1 and (split := named.pop()) and not is_image(path):
+            splits[path] = split
+    if len(splits) == len(sources) and len(set(splits.values())) == 1:
+        return {}
+    for path, split in splits.items():
+        log.info(f"{path} is taken as the {split} split, by its name.")
+    return splits
+
+
+def manifest_of(folder: Path) -> Path | None:
+    """The manifest that a folder stands for."""
     return next((folder / name for name in MANIFESTS if (folder / name).is_file()), None)
 
 
-def _read_source(path: Path, label: str) -> list[Figure]:
-    if not path.is_dir():
-        return [Figure(path.name, path)] if is_image(path) else read_manifest(path, label)
-    figures = read_folder(path)
-    if manifest := _manifest_of(path):
+def _read_folder(folder: Path, label: str, options: TableOptions | None, classes: set[str] | None) -> list[Figure]:
+    figures = read_folder(folder)
+    for figure in figures if classes is not None else ():
+        figure.label = figure.label if figure.label and label_key(figure.label) in (classes or ()) else None
+    if manifest := manifest_of(folder):
         try:
-            listed = read_manifest(manifest, label)
+            listed = read_manifest(manifest, label, options)
         except NotAManifestError as error:  # Downloads often come with a file of this name.
             log.warning(f"{error} The folder is read without it.")
         else:
@@ -88,8 +115,34 @@ def _read_source(path: Path, label: str) -> list[Figure]:
             _note_unlisted(figures, listed, manifest)
             return listed
     if not figures:
-        raise FigclsError(f"{path} holds no images. For a manifest, give the file itself.")
+        raise FigclsError(f"{folder} holds no images. For a manifest, give the file itself.")
+    for place in (folder, *(Path(entry) for entry in entries(folder) if is_folder(entry))):
+        if table := next((place / name for name in METADATA if (place / name).is_file()), None):
+            figures = _with_metadata(figures, table, label, options)
     return figures
+
+
+def _with_metadata(figures: list[Figure], table: Path, label: str, options: TableOptions | None) -> list[Figure]:
+    """The figures of a folder, those that `table` lists with its columns. The folders give whatever it does not."""
+    try:
+        listed = [figure for figure in read_manifest(table, label, options) if figure.image]
+    except NotAManifestError:
+        listed = []
+    if not any(isinstance(row.image, Path) and row.image.exists() for row in listed):
+        log.warning(f"{table} names none of the images in its folder, so it is not used.")
+        return figures
+    log.info(f"Reading the columns of {table}.")
+    present = {figure.image: figure for figure in figures}
+    has_labels = column_key(label) != "label" or find_column(listed[0].columns, "label", "class", "class_name")
+    for row in listed:
+        found = present.get(row.image) or Figure(row.id, split=split_named(table.parent.name))
+        row.id = row.id if row.columns.get("id") else found.id
+        row.split, row.label = row.split or found.split, row.label if has_labels else found.label
+    unlisted = present.keys() - {row.image for row in listed}
+    for image in unlisted if has_labels else ():
+        if isinstance(image, Path) and image.is_relative_to(table.parent):
+            present[image].label = None
+    return [figure for figure in figures if figure.image in unlisted] + listed
 
 
 def _note_unlisted(present: list[Figure], listed: list[Figure], manifest: Path) -> None:
@@ -107,12 +160,3 @@ def _tell_ids_apart(figures: list[Figure]) -> None:
     for figure in figures:
         if counts[figure.id] > 1 and figure.image and not figure.columns.get("id"):
             figure.id = str(figure.image)
-
-
-def _note_similar_labels(figures: list[Figure]) -> None:
-    spellings = defaultdict(list)
-    for label in sorted({figure.label for figure in figures if figure.label}):
-        spellings[label.casefold()].append(f"'{label}'")
-    for labels in spellings.values():
-        if len(labels) > 1:
-            log.warning(f"The labels {' and '.join(labels)} differ only in case, and count as different classes.")

@@ -15,28 +15,8 @@ from figcls.errors import FigclsError
 
 Column = Sequence[Hashable] | np.ndarray
 """One label or key for each figure, as text or numbers."""
-
-
-def join_groups(figures: Sequence[Figure], fingerprints: Sequence[str | None]) -> list[str]:
-    """One key for each figure, the same for all that are linked by a shared group or fingerprint.
-
-    The key is the first group name among them, or else their fingerprint.
-    """
-    parents: dict[str, str] = {}
-
-    def root(name: str) -> str:
-        while (parent := parents.get(name, name)) != name:
-            parents[name] = name = parents.get(parent, parent)
-        return name
-
-    names = []
-    for figure, fingerprint in zip(figures, fingerprints, strict=True):
-        links = [f"{kind}:{value}" for kind, value in (("group", figure.group), ("same", fingerprint)) if value]
-        if len(links) == 2:
-            first, second = sorted(map(root, links))  # "group:" sorts before "same:".
-            parents[second] = first
-        names.append(links[0] if links else f"single:{figure.id}")
-    return [root(name) for name in names]
+RARE, RARE_SHARE = 5, 0.1
+"""A class with fewer figures than this, and under this share of the largest class's, has none to spare for a test."""
 
 
 def assign_splits(figures: Sequence[Figure], keys: Sequence[str], test_share: float = 0.2, seed: int = 0) -> list[str]:
@@ -111,8 +91,9 @@ def _chance(key: Hashable, salt: str) -> float:
 def _draw(pairs: Sequence[tuple[Hashable, Hashable]], share: float, salt: str, fixed: set) -> set:
     """The keys to hold out of the (label, key) pairs, none of them `fixed`.
 
-    These are the keys whose chance is below `share`. Only for a class that this leaves on one side alone is the key
-    nearest to the line moved across it: always into training, and out of it if no class loses its last key there.
+    These are the keys whose chance is below `share`, but for those of very rare classes. Only for a class that this
+    leaves on one side alone is the key nearest to the line moved across it: always into training, and out of it if
+    every class keeps a key there.
     """
     if not share:
         return set()
@@ -120,6 +101,9 @@ def _draw(pairs: Sequence[tuple[Hashable, Hashable]], share: float, salt: str, f
     for label, key in pairs:
         keys_of[label].add(key)
         labels_of[key].add(label)
+    sizes = Counter(label for label, _ in pairs)
+    least = min(RARE, RARE_SHARE * max(sizes.values(), default=0))
+    fixed = fixed.union(*(keys_of[label] for label, size in sizes.items() if size < least))
     chances = {key: _chance(key, salt) for key in labels_of}
     held = {key for key, chance in chances.items() if chance < share and key not in fixed}
     classes = [keys_of[label] for label in sorted(keys_of, key=str)]

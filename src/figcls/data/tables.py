@@ -6,6 +6,7 @@ import json
 import math
 import re
 import shutil
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,17 +16,20 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from figcls.data.text_files import read_text
+from figcls.console import log
+from figcls.data.columns import ALIASES, ANSWERS, COLUMNS, column_key
+from figcls.data.text_files import decode_file
 from figcls.errors import FigclsError
 from figcls.files import atomic_file
 
-COLUMNS = ("id", "image", "label", "caption", "fulltext", "fulltext_file", "group", "split")
-"""The columns of a manifest."""
-KNOWN = frozenset({*COLUMNS, "predicted", "confidence", "error"})
-"""Columns that are recognised however they are capitalised, and that tell the header from a title above it."""
+KNOWN = frozenset({*COLUMNS, *ANSWERS, *chain(*ALIASES.values())})
+"""Names that tell the header from a title above it."""
 
 JSONL = (".jsonl", ".ndjson")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WRITTEN = ("", ".csv", ".tsv", ".tab", ".txt", *JSONL)
 DELIMITERS = ",;\t|"
+HEADER_LINES = 30
 
 FORMULA = re.compile(r"[' \t\r\n]*[=+\-@]")
 NUMBER = re.compile(r"[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?")
@@ -43,25 +47,31 @@ def unescape(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and escape(cell[1:]) == cell else cell
 
 
-def column_key(name: str) -> str:
-    """The form in which column names are compared."""
-    return "_".join(name.casefold().replace("-", " ").split())
+def read_table(path: str | Path, encoding: str | None = None) -> list[dict[str, str]]:
+    """The rows of a CSV, TSV or JSONL file or a workbook that are not blank. Each has every column, all as text."""
+    return load_table(Path(path).expanduser(), encoding)[0]
 
 
-def read_table(path: str | Path) -> list[dict[str, str]]:
-    """The rows of a CSV, TSV or JSONL file that are not blank. Every row has every column, and every cell is text."""
-    path = Path(path).expanduser()
-    text = read_text(path)
+def load_table(path: Path, encoding: str | None = None) -> tuple[list[dict[str, str]], bool]:
+    """The rows, as `read_table` gives them, and whether the file's encoding was only assumed."""
+    if path.suffix.lower() in WORKBOOKS and not _is_text(path):
+        return _read_workbook(path), False
+    text, assumed = decode_file(path, encoding)
     if path.suffix.lower() in JSONL or re.match(r'[\s\[]*\{\s*"', text):
-        return _read_jsonl(text, path)
+        return _read_jsonl(text, path), assumed
     delimiter, skipped, spaced = _find_header(text)
     try:
-        return _read_delimited(text, path, skipped, delimiter=delimiter, skipinitialspace=spaced)
+        return _read_delimited(text, path, skipped, delimiter=delimiter, skipinitialspace=spaced), assumed
     except _QuoteError:
         if delimiter != "\t":
             raise
         # Many programs write tabs and no quoting at all, so that a quotation mark is just a character.
-        return _read_delimited(text, path, skipped, delimiter=delimiter, quoting=csv.QUOTE_NONE)
+        return _read_delimited(text, path, skipped, delimiter=delimiter, quoting=csv.QUOTE_NONE), assumed
+
+
+def check_writable_format(path: Path) -> None:
+    if path.suffix.lower() not in WRITTEN:
+        raise FigclsError(f"Tables are not written as {path.suffix}. End the name {path} in .csv, .tsv or .jsonl.")
 
 
 def write_table(path: str | Path, rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
@@ -78,14 +88,23 @@ def write_table(path: str | Path, rows: Iterable[Mapping[str, Any]], columns: Se
         with tempfile.TemporaryFile("w+", encoding="utf-8", dir=path.parent, **options) as body:
             writer = csv.writer(body, delimiter="\t" if path.suffix.lower() in (".tsv", ".tab") else ",")
             plain = True
-            for cells in chain([columns], (map(row.get, columns) for row in rows)):
-                texts = [escape(cell if isinstance(cell, str) else _text(cell)) for cell in cells]
+            for texts in _cells(rows, columns):
                 plain = plain and all(map(str.isascii, texts))
                 writer.writerow(texts)
             # Excel needs a byte order mark to read UTF-8, and other programs trip on it, so ASCII goes without.
             body.seek(0)
             with temporary.open("w", encoding="utf-8" if plain else "utf-8-sig", **options) as file:
                 shutil.copyfileobj(body, file)
+
+
+def print_rows(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
+    """Like `write_table`, as CSV on standard output."""
+    csv.writer(sys.stdout, lineterminator="\n").writerows(_cells(rows, columns))
+
+
+def _cells(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterator[list[str]]:
+    for cells in chain([columns], (map(row.get, columns) for row in rows)):
+        yield [escape(cell if isinstance(cell, str) else _text(cell)) for cell in cells]
 
 
 class _QuoteError(FigclsError):
@@ -106,13 +125,20 @@ def _for_json(cell: Any) -> Any:
     return cell.item() if hasattr(cell, "item") else str(cell)
 
 
+def _is_text(path: Path) -> bool:
+    """Many programs export tabs or commas under the name of a workbook."""
+    with suppress(OSError), path.open("rb") as file:
+        return not file.read(4).startswith((b"PK", b"\xd0\xcf"))
+    return True
+
+
 def _text(cell: Any) -> str:
     return "" if _plain(cell) is None else str(cell)
 
 
 def _json_text(value: Any) -> str:
     if isinstance(value, str):
-        return value
+        return value if value.isascii() else re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", value)  # half a character
     if isinstance(value, float) and value.is_integer():  # pandas writes 1 as 1.0 in a column that has blanks.
         return str(int(value))
     return "" if _plain(value) is None else json.dumps(value, ensure_ascii=False)
@@ -124,19 +150,21 @@ def _find_header(text: str) -> tuple[str, int, bool]:
     The header is the early line with the most known column names, or else the first with the most names.
     """
     best, found = (0, 0), (",", 0, False)
-    for number, line in enumerate(islice(_lines(text[:100_000]), 30)):
+    for number, line in enumerate(islice(_lines(text[:100_000]), HEADER_LINES)):
         for delimiter in DELIMITERS:
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                known = len(KNOWN.intersection(map(column_key, cells)))
-                score = known, min(sum(bool(cell.strip()) for cell in cells), 2)
-                if score > best:
+                if (score := _header_score(cells)) > best:
                     best, found = score, (delimiter, number, delimiter + " " in line)
     return found
 
 
+def _header_score(cells: Sequence[str]) -> tuple[int, int]:
+    return len(KNOWN.intersection(map(column_key, cells))), min(sum(bool(cell.strip()) for cell in cells), 2)
+
+
 def _names(header: Sequence[str], path: Path) -> list[str]:
-    names = [column_key(name) if column_key(name) in KNOWN else name.strip() for name in header]
+    names = [column_key(name) if column_key(name) in COLUMNS else name.strip() for name in header]
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise FigclsError(f"{path} has more than one column named '{twice[0]}'. Rename or remove one.")
     return names
@@ -154,17 +182,77 @@ def _read_delimited(text: str, path: Path, skipped: int, **dialect: Any) -> list
                     f"{path}, line {line}: {len(cells)} cells under {len(header)} column names. "
                     f"Put double quotes around a cell that contains {dialect['delimiter']!r}."
                 )
-            # Files that were joined repeat their header.
-            repeated = len(cells) > 1 and [cells[0].lstrip('\ufeff"').rstrip('"'), *cells[1:]] == header
-            if not repeated and any(map(str.strip, cells)):
-                records.append(cells + [""] * (len(header) - len(cells)))
+            records.append(cells)
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise _QuoteError(
             f"{path}, line {line}: a cell opens with a double quote and does not end with one ({error}). "
             'Inside a quoted cell, write "" for each quote.'
         ) from error
+    if "quoting" not in dialect and '"' in text and any("NA" in cells for cells in records):
+        _blank_missing(records, "".join(islice(_lines(text), skipped, None)), path, dialect)
+    return _rows(header, records, path)
+
+
+def _blank_missing(records: list[list[str]], text: str, path: Path, dialect: dict[str, Any]) -> None:
+    """R writes a missing value as a bare NA, and quotes all text, the header included."""
+    starts = rf"(?:\A|(?<=[\r\n{re.escape(dialect['delimiter'])}]))" + " *" * dialect["skipinitialspace"]
+    header, *shapes = csv.reader(_lines(re.sub(starts + '"(?:[^"]|"")*+"', '""""', text)), **dialect)
+    blanked = 0
+    for index, name in enumerate(header):
+        kinds = [cells[index] if index < len(cells) else "" for cells in shapes]
+        if name == '"' or set(kinds) - {""} == {'"', "NA"}:
+            for cells, kind in zip(records, kinds, strict=True):
+                if kind == "NA":
+                    cells[index], blanked = "", blanked + 1
+    if blanked:
+        log.warning(f"{path} has NA without quotes in {blanked:,} cells, as R writes a gap. They are taken as blank.")
+
+
+def _read_workbook(path: Path) -> list[dict[str, str]]:
+    """The visible sheet whose header has the most columns that we know."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+            merges = path.suffix.lower() != ".ods"  # calamine does not report them there
+            sheets = {name: _unmerged(book.get_sheet_by_name(name, load_merged_cells=merges), merges) for name in names}
+    except CalamineError as error:
+        raise FigclsError(f"{path} cannot be read as a workbook: {error}.") from None
+    tables = []
+    for name, sheet in sheets.items():
+        records = [[_json_text(c) if isinstance(c, float | bool) else str(c) for c in cells] for cells in sheet]
+        if scores := [_header_score(cells) for cells in records[:HEADER_LINES]]:
+            tables.append((max(scores), name, records[scores.index(max(scores)) :]))
+    if not tables:
+        return []
+    score, name, (header, *records) = max(tables, key=lambda table: table[0])
+    if rivals := [other for rank, other, rows in tables if other != name and score[0] and rank == score and rows[1:]]:
+        raise FigclsError(
+            f"{path} has figures on the sheets {name!r} and {rivals[0]!r}. Save each as a file of its own."
+        )
+    return _rows(header, records, path)
+
+
+def _unmerged(sheet: Any, merges: bool) -> list[list[Any]]:
+    """The cells. One that is merged over several rows, as a patient's id may be, stands in each of them."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+        for row in rows[top + 1 : bottom + 1] if column < len(rows and rows[0]) else ():
+            row[column] = rows[top][column]
+    return rows
+
+
+def _rows(header: list[str], records: list[list[str]], path: Path) -> list[dict[str, str]]:
     names = _names([unescape(name) for name in header], path)
+    records = [
+        cells + [""] * (len(header) - len(cells))
+        for cells in records
+        # Files that were joined repeat their header.
+        if any(map(str.strip, cells))
+        and (len(cells) < 2 or [cells[0].lstrip('\ufeff"').rstrip('"'), *cells[1:]] != header)
+    ]
     kept = [
         (name or f"column_{index + 1}", index)
         for index, name in enumerate(names)
@@ -181,12 +269,12 @@ def _read_jsonl(text: str, path: Path) -> list[dict[str, str]]:
             continue
         try:
             record = json.loads(line)
-        except ValueError:
+        except (ValueError, RecursionError):
             record = None
         if not isinstance(record, dict):
             raise FigclsError(f"{path}, line {number}: not a JSON object. JSONL has one whole object on each line.")
         if (keys := tuple(record)) not in spellings:
-            spellings[keys] = _names(keys, path)
+            spellings[keys] = _names([_json_text(key) for key in keys], path)
         cells = [_json_text(value) for value in record.values()]
         if any(map(str.strip, cells)):
             rows.append(dict(zip(spellings[keys], cells, strict=True)))

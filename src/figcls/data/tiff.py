@@ -1,48 +1,81 @@
-"""The TIFFs that Pillow cannot read, or reads with a loss or slowly: deep samples, unusual channels and Deflate."""
+"""TIFF: which of a file's pages is the picture, and the kinds that Pillow reads with a loss, slowly or not at all."""
 
-from typing import IO
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import IO, Any
 
 import numpy as np
-from PIL import ExifTags, Image
+import tifffile
+from PIL import Image, ImageFile
 
+from figcls.data.channels import composites, has_channels
 from figcls.data.formats import open_header
-from figcls.data.pixels import check_size, from_samples, upright
+from figcls.data.pixels import check_size, first_with_content, from_palette, from_samples, upright
 
-CHANNELS = {"MINISWHITE": 1, "MINISBLACK": 1, "RGB": 3, "SEPARATED": 4}
+CHANNELS = {"MINISWHITE": 1, "MINISBLACK": 1, "PALETTE": 1, "RGB": 3, "SEPARATED": 4}
 """The number of colour samples for each photometric interpretation. Any further ones are extra."""
 DEFLATE = 8, 32946
+PILLOW_COMPRESSIONS = 1, 2, 3, 4, 5, 6, 7, *DEFLATE, 32773
+THUMBNAIL = 4
+"""A first page is a thumbnail if it is marked so, or if the second has this many times its pixels."""
 
 
-def needs_tifffile(file: IO[bytes]) -> bool:
+def decode_tiff(file: IO[bytes], finish: Callable[[Image.Image], Image.Image]) -> Image.Image:
+    """The picture of a TIFF file, grey or RGB. `finish` makes that of a page which Pillow has opened."""
+    with tifffile.TiffFile(file, name="image", _multifile=False) as tiff:
+        if has_channels(tiff):
+            return first_with_content(composites(tiff))
+        return first_with_content(
+            finish(image) if (image := _with_pillow(file, page)) else _with_tifffile(page) for page in _pages(tiff)
+        )
+
+
+def _pages(tiff: tifffile.TiffFile) -> Iterator[Any]:
+    """The first page that is no thumbnail, then the rest of its stack."""
+    page: Any = tiff.pages.first
+    other: Any
+    for other in (*(page.pages or [])[:1], *islice(tiff.pages, 1, 2)):  # the full picture may hang below the first page
+        if other.size >= page.size * (1 if page.is_reduced and not other.is_reduced else THUMBNAIL):
+            page = other
+    check_size(page.imagewidth, page.imagelength * page.imagedepth)
+    yield page
+    yield from (other for other in tiff.pages if other.shape == page.shape and other.offset != page.offset)
+
+
+def _with_pillow(file: IO[bytes], page: Any) -> ImageFile.ImageFile | None:
+    """The page, opened, if Pillow is the better reader for it."""
+    plain = page.bitspersample == 8 and (page.samplesperpixel, page.photometric) in ((1, 1), (3, 2))
+    if (
+        page.dtype not in (np.uint8, bool)
+        or page.photometric == tifffile.PHOTOMETRIC.PALETTE
+        or page.compression not in PILLOW_COMPRESSIONS
+        or (plain and page.compression in DEFLATE)  # libdeflate takes under half of zlib's time
+        or page.is_subifd
+    ):
+        return None
     try:
-        tags = open_header(file, "TIFF").tag_v2  # type: ignore[attr-defined]
+        image = open_header(file, "TIFF")
+        image.seek(page.index)
     except (SyntaxError, ValueError, OSError):
-        return True
-    bits, photometric = tags.get(ExifTags.Base.BitsPerSample, (1,)), tags.get(ExifTags.Base.PhotometricInterpretation)
-    plain = (bits, photometric) in (((8,), 1), ((8, 8, 8), 2))
-    if plain and tags.get(ExifTags.Base.Compression) in DEFLATE:  # libdeflate takes under half of zlib's time
-        return True
-    return max(bits) > 8 or max(tags.get(ExifTags.Base.SampleFormat, [1])) > 1
+        return None
+    return image
 
 
-def decode_tiff(file: IO[bytes]) -> Image.Image:
-    """The first page as a grey or RGB image."""
-    import tifffile
-
-    file.seek(0)
-    with tifffile.TiffFile(file, name="image") as tiff:
-        page = tiff.pages.first
-        check_size(page.imagewidth, page.imagelength * page.imagedepth)
-        photometric = tifffile.PHOTOMETRIC(page.photometric).name
-        if photometric not in CHANNELS or page.samplesperpixel > 16:
-            raise ValueError(f"a {photometric} TIFF with {page.samplesperpixel} samples of this depth is not read")
-        planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (separate samples, H, W, contiguous samples)
-        samples = planes[0] if len(planes) == 1 else np.concatenate(list(planes), axis=2)
-        orientation, profile = page.tags.valueof("Orientation"), page.tags.valueof("InterColorProfile")
+def _with_tifffile(page: Any) -> Image.Image:
+    photometric = tifffile.PHOTOMETRIC(page.photometric).name
+    if photometric not in CHANNELS or page.samplesperpixel > 16:
+        raise ValueError(f"a {photometric} TIFF with {page.samplesperpixel} samples of this depth is not read")
+    planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (separate samples, H, W, contiguous samples)
+    samples = planes[0] if len(planes) == 1 else np.concatenate(list(planes), axis=2)
+    orientation, profile = page.tags.valueof("Orientation"), page.tags.valueof("InterColorProfile")
+    if photometric == "RGB" and samples.shape[2] == 2:  # confocal microscopes mark two channels so
+        samples = np.dstack([samples, np.full_like(samples[..., 0], samples.min())])
 
     channels = CHANNELS[photometric]
     colour, alpha = samples[..., :channels], None
-    for index, extra in enumerate(page.extrasamples, start=channels):
+    if photometric == "PALETTE":
+        colour = from_palette(page.colormap).T.take(colour[..., 0], axis=0, mode="clip")
+    for index, extra in zip(range(channels, samples.shape[2]), page.extrasamples, strict=False):
         if extra != tifffile.EXTRASAMPLE.UNSPECIFIED:
             alpha = samples[..., index]
             if extra == tifffile.EXTRASAMPLE.ASSOCALPHA:

@@ -11,6 +11,7 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from figcls.data.images import open_plain
+from figcls.data.memory import decoding
 from figcls.data.pixels import in_mode
 
 REDUCED = 384
@@ -31,6 +32,7 @@ class View:
     """Whether blank margins are cut first."""
 
 
+@decoding()
 def open_views(source: Path | Image.Image, views: Collection[View], data: bytes | None = None) -> dict[View, Tensor]:
     """Several views of one image, each the same whichever others are asked for. `data` is the file's content."""
     floors = {view: REDUCED if view.size and view.size <= REDUCED else None for view in views}

@@ -6,6 +6,8 @@ import numpy as np
 
 RESAMPLES = 4000
 TAIL = 0.025
+FEW = 50
+"""With more groups than this on which two runs differ, resampling is close enough to the exact test."""
 
 
 def accuracy_interval(correct: np.ndarray, groups: Sequence[str | None]) -> tuple[float, float]:
@@ -22,10 +24,24 @@ def difference_interval(first: np.ndarray, second: np.ndarray, groups: Sequence[
     """The paired interval of the first accuracy less the second, from two (n,) bool arrays on the same figures."""
     totals = _group_totals(first.astype(int) - second.astype(int), groups)
     low, high = _percentiles(totals)
-    if low < high:
-        return low, high
-    unseen = _unseen_share(len(totals))
-    return low * (1 - unseen) - unseen, high * (1 - unseen) + unseen
+    # Resampling a few groups that differ, all one way, never draws one that differs the other way.
+    exact_low, exact_high = _sign_interval(totals)
+    return min(low, exact_low), max(high, exact_high)
+
+
+def _sign_interval(totals: np.ndarray) -> tuple[float, float]:
+    """The interval that the exact sign test gives where few groups differ. It holds 0 just when that test allows it."""
+    from scipy.special import betaincinv
+
+    wins, losses = int((totals[:, 0] > 0).sum()), int((totals[:, 0] < 0).sum())
+    difference, at_stake = totals[:, 0].sum() / totals[:, 1].sum(), np.abs(totals[:, 0]).sum() / totals[:, 1].sum()
+    if not wins + losses:
+        return -_unseen_share(len(totals)), _unseen_share(len(totals))
+    if wins + losses > FEW:
+        return float(difference), float(difference)
+    least = betaincinv(wins, losses + 1, TAIL) if wins else 0  # Clopper-Pearson, for the share of wins
+    most = betaincinv(wins + 1, losses, 1 - TAIL) if losses else 1
+    return float(at_stake * (2 * least - 1)), float(at_stake * (2 * most - 1))
 
 
 def _group_totals(values: np.ndarray, groups: Sequence[str | None]) -> np.ndarray:

@@ -11,6 +11,7 @@ import numpy as np
 import yaml
 
 from figcls.data.figure import Figure
+from figcls.data.labels import unify_labels
 from figcls.data.manifest import read_manifest
 from figcls.errors import FigclsError
 from figcls.evaluation.bootstrap import difference_interval
@@ -118,6 +119,7 @@ def _read_run(folder: Path) -> Run:
             )
         config = yaml.safe_load((folder / "config.yaml").read_bytes()) if (folder / "config.yaml").exists() else {}
         figures = read_manifest(folder / "predictions.csv", metrics.get("label_column", "label"))
+        unify_labels(figures, metrics["test"].get("per_class", ()))
         answers = sorted(_answer(figure) for figure in figures if figure.split == "test" and figure.label)
         run = Run(folder, metrics, config.get("overrides"), answers)
         unchanged = len(answers) == metrics["test"]["n"] and np.isclose(run.correct.mean(), metrics["test"]["accuracy"])
@@ -134,7 +136,8 @@ def _read_run(folder: Path) -> Run:
 
 def _answer(figure: Figure) -> Answer:
     row = figure.columns
-    return Answer(row["fingerprint"] or figure.id, str(figure.label), figure.id, figure.group or "", row["predicted"])
+    group = row.get("split_group") or figure.group or ""
+    return Answer(row["fingerprint"] or figure.id, str(figure.label), figure.id, group, row["predicted"])
 
 
 def _refuse_different(first: Run, second: Run) -> None:

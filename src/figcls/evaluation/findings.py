@@ -1,5 +1,6 @@
 """Everything a run found, from which its metrics, report and TensorBoard events are made."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,11 +40,22 @@ class Findings:
     settings: dict[str, Any]
     """The main hyperparameters, flat."""
     splits: dict[str, Predictions]
-    """Any of `test`, `val` and `out_of_fold` (the training figures, each predicted by a model that had not seen it)."""
+    """Any of `test`, `val` and `out_of_fold` (the training figures, each predicted by a model that had not seen it).
+
+    If some test figures are related to training figures, `test_unrelated` holds the others.
+    """
     label_column: str = "label"
     synthetic: bool = False
     notes: list[str] = field(default_factory=list)
+    grouping: str | None = None
+    """In one line, what the figures were grouped by."""
     left_out: list[tuple[Figure, str]] = field(default_factory=list)
     """Training figures that could not be used, each with the cause."""
     analyses: dict[str, Table] = field(default_factory=dict)
     correlation: Correlation | None = None
+
+    def score_apart(self, related: Sequence[bool]) -> None:
+        """Add `test_unrelated`, given which of the test figures are related to training figures."""
+        if any(related):
+            rows = [row for row, is_related in enumerate(related) if not is_related]
+            self.splits["test_unrelated"] = self.splits["test"].select(rows)

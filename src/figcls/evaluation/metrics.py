@@ -80,7 +80,7 @@ def measure(predictions: Predictions) -> dict[str, Any]:
         return {**empty, **counts, "per_class": {}}
 
     per_class = _per_class(outcomes)
-    groups = [figure.group for figure in outcomes.figures]
+    groups = [figure.split_group or figure.group for figure in outcomes.figures]
     return {
         "accuracy": int(outcomes.correct.sum()) / counts["n"],
         "accuracy_interval": list(accuracy_interval(outcomes.correct.numpy(), groups)),

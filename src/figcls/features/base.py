@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -21,6 +22,8 @@ class Extractor(nn.Module):
     reads: Literal["image", "caption", "fulltext"] = "image"
     view: View | None = None
     """None stands for the model's working size."""
+    row_type: type[np.generic] = np.float32
+    """What its rows are kept as."""
 
     def parts(self) -> dict[str, slice]:
         """Named column ranges, which classifiers can ask for as `<extractor>.<part>`."""

@@ -52,7 +52,7 @@ def image_digests(figures: Sequence[Figure]) -> list[str | ImageError]:
 
 def _remembered(figures: dict[str, Figure]) -> dict[str, str | ImageError]:
     """The digests of files by their stamps. Only those that are new or have changed are read."""
-    cache = RowCache("digests", np.uint8)
+    cache = RowCache("file-hashes", np.uint8)
     known: dict[str, str | ImageError] = {stamp: row.tobytes().hex() for stamp, row in cache.get(figures)}
     stamps = [stamp for stamp in figures if stamp not in known]
     new = dict(zip(stamps, in_threads(_digest, map(figures.__getitem__, stamps)), strict=True))

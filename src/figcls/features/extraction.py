@@ -115,7 +115,7 @@ class FeatureSet(nn.Module):
         state = self.device, [(tensor.data_ptr(), tensor._version) for tensor in tensors]
         if self._identities.get(name, (None,))[0] != state:
             self._identities[name] = state, identity(extractor, self.view(name), self.device), tensors
-        return RowCache(self._identities[name][1])
+        return RowCache(self._identities[name][1], extractor.row_type)
 
     def compute(self, jobs: list[Job]) -> Iterator[Result]:
         return compute(jobs, {name: (part, self.view(name)) for name, part in self.extractors.items()}, self.device)

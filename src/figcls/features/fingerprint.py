@@ -1,7 +1,8 @@
-"""A hash of what a figure shows, so that copies are recognised whatever their name, format or metadata."""
+"""What a figure shows, in short, so that copies are recognised whatever their name, format or metadata."""
 
 import hashlib
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 import torch
@@ -10,18 +11,25 @@ from torch import Tensor
 from figcls.data.figure import Figure
 from figcls.data.views import View
 from figcls.features.base import Extractor
+from figcls.features.copies import SIDE, find_originals
 from figcls.registry import register
+
+HASH_BYTES = 12
+WIDTH = HASH_BYTES + SIDE**2
 
 
 @register("fingerprint")
 class Fingerprint(Extractor):
-    """uint8 (B, 3, H, W) -> (B, 12): the bytes of a hash of the pixels."""
+    """uint8 (B, 3, H, W) -> uint8 (B, 12 + 64²): a hash of the pixels, then a grey thumbnail."""
 
-    view = View(64)
+    view = View(SIDE)
+    row_type = np.uint8
 
     def forward(self, images: Tensor) -> Tensor:
-        hashes = [list(hashlib.sha256(image.tobytes()).digest()[:12]) for image in images.cpu().numpy()]
-        return torch.tensor(hashes, dtype=torch.float32)
+        images = images.cpu()
+        hashes = [list(hashlib.sha256(image.tobytes()).digest()[:HASH_BYTES]) for image in images.numpy()]
+        grey = (images * torch.tensor([0.299, 0.587, 0.114]).view(3, 1, 1)).sum(1).round()
+        return torch.cat([torch.tensor(hashes), grey.flatten(1)], dim=1).byte()
 
 
 BLOCK = {"fingerprint": {"extractor": {"kind": "fingerprint"}}}
@@ -30,11 +38,22 @@ BLOCK = {"fingerprint": {"extractor": {"kind": "fingerprint"}}}
 
 def fingerprints(figures: Sequence[Figure], block: Tensor | None) -> list[str]:
     """Each figure's fingerprint as text: of its image where that could be read, else of its words, else empty."""
-    rows = block.byte().numpy() if block is not None else np.zeros((len(figures), 1))
+    rows = block[:, :HASH_BYTES].numpy() if block is not None else np.zeros((len(figures), 1))
     hashes = (row.tobytes() if row.any() else _of_words(figure) for figure, row in zip(figures, rows, strict=True))
     return [f"fp{content.hex()}" if content else "" for content in hashes]  # letters first: no number to a spreadsheet
 
 
+def shared_by_copies(prints: Sequence[str], block: Tensor | None) -> list[str]:
+    """The fingerprints, changed so that all copies of a picture have the same one. The rows' order does not matter."""
+    if block is None:
+        return list(prints)
+    rows = {print_: row for print_, _, row in sorted(zip(prints, block.amax(1).bool().tolist(), count(), strict=False))}
+    distinct = list(rows)
+    originals = find_originals(block[list(rows.values()), HASH_BYTES:].view(-1, SIDE, SIDE))
+    shared = {print_: distinct[original] for print_, original in zip(distinct, originals.tolist(), strict=True)}
+    return [shared[print_] for print_ in prints]
+
+
 def _of_words(figure: Figure) -> bytes:
     words = figure.caption or figure.fulltext or (figure.fulltext_file and figure.fulltext_file.name)
-    return hashlib.sha256(" ".join(words.split()).encode(errors="replace")).digest()[:12] if words else b""
+    return hashlib.sha256(" ".join(words.split()).encode(errors="replace")).digest()[:HASH_BYTES] if words else b""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from figcls.data.figure import Figure
 from figcls.data.views import View, open_views
@@ -32,7 +32,7 @@ def prepare(features: FeatureSet, name: str, figures: Sequence[Figure], fingerpr
     extractor.prepare(_Images(list(distinct.values()), view))
     if key:
         with atomic_file(path) as temporary:
-            save_file({key: tensor.contiguous() for key, tensor in extractor.state_dict().items()}, temporary)
+            temporary.write_bytes(save({key: tensor.contiguous() for key, tensor in extractor.state_dict().items()}))
 
 
 def reuse(features: FeatureSet, name: str, model: Path) -> None:

@@ -44,7 +44,7 @@ def image_rows(
 
     def fill(name: str, digest: str, row: np.ndarray) -> None:
         if name not in matrices:
-            matrices[name] = np.zeros((len(figures), len(row)), np.float32)
+            matrices[name] = np.zeros((len(figures), len(row)), row.dtype)
         for index in places[digest]:
             matrices[name][index] = row
 

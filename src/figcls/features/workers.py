@@ -132,7 +132,10 @@ def _run(extractors: Mapping[str, Extractor], device: torch.device, decoded: Dec
         for name in names:  # each gets a copy, which it may change
             outputs[name] = digests, extractors[name](images.clone(memory_format=torch.contiguous_format))
     # Only now wait for the device, with all its work queued.
-    rows = {name: zip(digests, block.float().cpu().numpy(), strict=True) for name, (digests, block) in outputs.items()}
+    rows = {
+        name: zip(digests, block.float().cpu().numpy().astype(extractors[name].row_type, copy=False), strict=True)
+        for name, (digests, block) in outputs.items()
+    }
     return Result({name: dict(pairs) for name, pairs in rows.items()}, errors)
 
 

@@ -72,22 +72,42 @@ class Model(nn.Module):
     @torch.no_grad()
     def answer(self, figures: Sequence[Figure], extracted: Extracted) -> Predictions:
         """Predictions from features that are already extracted."""
-        good = torch.tensor([error is None for error in extracted.errors]).nonzero()[:, 0]
+        errors = extracted.errors if self.features.reads_images else _require_text(figures, extracted)
+        good = torch.tensor([error is None for error in errors]).nonzero()[:, 0]
         probabilities = torch.zeros(len(figures), len(self.classes))
         unfamiliar = torch.zeros(len(figures), dtype=torch.bool) if self.novelty else None
         for rows in good.split(PIECE) if len(good) else ():
             blocks = self.on_device(extracted.blocks if len(rows) == len(figures) else take(extracted.blocks, rows))
-            probabilities[rows] = self(blocks).cpu()
+            probabilities[rows] = self._checked(blocks).cpu()
             if self.novelty and unfamiliar is not None:
                 unfamiliar[rows] = self.novelty(blocks).cpu()
-        return Predictions(figures, self.classes, probabilities, extracted.errors, unfamiliar)
+        return Predictions(figures, self.classes, probabilities, errors, unfamiliar)
 
     def forward(self, blocks: Blocks) -> Tensor:
         """(n, classes) calibrated probabilities."""
         return self.calibration(self.classifier(blocks))
 
+    def _checked(self, blocks: Blocks) -> Tensor:
+        """A model that was saved without a checksum shows its damage only here."""
+        try:
+            probabilities = self(blocks)
+        except IndexError:
+            probabilities = torch.empty(0)
+        if probabilities.shape[1:] != (len(self.classes),) or not probabilities.isfinite().all():
+            raise FigclsError("The model is damaged: it gives no probability for each class. Copy or train it again.")
+        return probabilities
+
     def on_device(self, blocks: Blocks) -> Blocks:
         return {name: block.to(self.features.device) for name, block in blocks.items()}
+
+
+def _require_text(figures: Sequence[Figure], extracted: Extracted) -> list[str | None]:
+    """The errors for a model that reads only text. Without a word that it knows, an answer would come from nothing."""
+    read = sum((block.abs().sum(1).to_dense() for block in extracted.blocks.values()), torch.zeros(len(figures)))
+    return [
+        error or (None if known else f"{figure.id}: no text that the model knows, and it reads nothing else")
+        for figure, error, known in zip(figures, extracted.errors, read.tolist(), strict=True)
+    ]
 
 
 def _as_figures(images: Any, captions: Any, fulltexts: Any) -> list[Figure]:

@@ -8,11 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from figcls.data.columns import ANSWERS
 from figcls.data.figure import Figure
 from figcls.data.manifest import manifest_columns, manifest_row
-
-ANSWERS = ("predicted", "confidence", "unfamiliar", "error", "out_of_fold")
-"""The columns that a model writes. Where the input has them from another model, they are dropped."""
 
 
 @dataclass
@@ -67,7 +65,7 @@ class Predictions:
     @staticmethod
     def columns(figures: Sequence[Figure], unfamiliar: bool) -> list[str]:
         """The columns of a predictions file: the figures' own, then the model's."""
-        own = [name for name in manifest_columns(figures) if name not in ANSWERS]
+        own = manifest_columns(figures, for_answers=True)
         return [*own, "predicted", "confidence", *(["unfamiliar"] if unfamiliar else []), "error"]
 
     def rows(self, folder: Path | None) -> Iterator[dict[str, Any]]:
@@ -76,4 +74,4 @@ class Predictions:
         answers = zip(self.figures, self.predicted, self.confidence.tolist(), flags, self.errors, strict=True)
         for figure, predicted, confidence, unfamiliar, error in answers:
             answer = predicted, None if error else round(confidence, 4), None if error else unfamiliar, error, None
-            yield manifest_row(figure, folder) | dict(zip(ANSWERS, answer, strict=True))
+            yield manifest_row(figure, folder, for_answers=True) | dict(zip(ANSWERS, answer, strict=True))

@@ -21,6 +21,8 @@ LEAST_WEIGHT = 1.5
 """Of the members that are always there. A few unlike groups can make every member look worse than guessing."""
 COVERED = 0.2
 """Text speaks for a class only if the class has it at least this often, relative to all figures."""
+LONE_SPREAD = 1.5
+"""The standard deviation that the logits of a class from one group are given among the other classes' figures."""
 MOST_ROWS = 20_000
 
 
@@ -122,7 +124,11 @@ class Stack(Committee):
 
         start = torch.cat([prior.new_tensor([WEIGHT] * len(used) + [POWER]), prior])
         weights, power, biases = unpack(minimise(loss, start.double()).float())
-        return torch.outer(weights * used, rarity**power), biases, covered
+        weights = torch.outer(weights * used, rarity**power)
+        lone = covered & (y.bincount(minlength=classes) == 0)
+        if lone.any() and len(y) > 1:
+            _lift(lone, covered & ~lone, evidence.float(), weights, biases)
+        return weights, biases, covered
 
     def _combine(self, evidence: Tensor, has_text: Tensor) -> Tensor:
         code = (has_text * 2 ** torch.arange(has_text.shape[1], device=has_text.device)).sum(1)
@@ -133,6 +139,19 @@ class Stack(Committee):
         plain, covered = plain.log_softmax(1), self.covered[code]
         share = plain.where(covered, -torch.inf).logsumexp(1, keepdim=True)
         return torch.where(covered, informed.log_softmax(1) + share, plain)
+
+
+def _lift(lone: Tensor, rivals: Tensor, evidence: Tensor, weights: Tensor, biases: Tensor) -> None:
+    """Weight the `lone` classes, which come from one group, so that they can win. Changes `weights` and `biases`.
+
+    Out of fold nothing speaks for such a class, so the fit would silence it. It is raised until it nearly takes one
+    of the other figures: a new figure that is more like it than all of those were goes to it.
+    """
+    logits = (evidence * weights).sum(1)
+    scale = (LONE_SPREAD / logits[:, lone].std(0)).nan_to_num(posinf=1).clamp(1, 100)
+    lead = (logits + biases)[:, rivals].amax(1, keepdim=True) - logits[:, lone] * scale
+    weights[:, lone] *= scale
+    biases[lone] = lead.amin(0) - 0.1
 
 
 def _members_of(code: int, optional: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """A model on disk: `model.json` and `weights.safetensors`. Loading runs no code from the files and needs no network."""
 
+import hashlib
 import inspect
 import json
 from pathlib import Path
@@ -11,6 +12,7 @@ from safetensors.torch import load_file, save_file
 from figcls.devices import choose_device
 from figcls.errors import FigclsError
 from figcls.features.extraction import FeatureSet
+from figcls.files import file_hash, unicode_name
 from figcls.models.model import Model
 from figcls.registry import Spec, lookup
 from figcls.runs import model_folder
@@ -21,17 +23,21 @@ FORMAT = 1
 
 def save(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
+    state = model.state_dict()
+    weights = {key: tensor.to("cpu", memory_format=torch.contiguous_format, copy=True) for key, tensor in state.items()}
+    try:
+        save_file(weights, folder / "weights.safetensors")
+    except SafetensorError as error:  # as when the disk is full
+        raise FigclsError(f"Cannot write the model: {error}") from error
     description = {
         "format": FORMAT,
+        "checksum": _checksum(folder, model.classes),
         "about": model.about,
         "classes": model.classes,
         "features": model.features.saved_spec(),
         **model.specs,
     }
-    (folder / "model.json").write_text(json.dumps(description, indent=1, ensure_ascii=False), encoding="utf-8")
-    state = model.state_dict()
-    weights = {key: tensor.to("cpu", memory_format=torch.contiguous_format, copy=True) for key, tensor in state.items()}
-    save_file(weights, folder / "weights.safetensors")
+    (folder / "model.json").write_text(json.dumps(description, indent=1, ensure_ascii=False), "utf-8", "replace")
     (folder / "weights.safetensors").chmod((folder / "model.json").stat().st_mode)  # safetensors makes it private
 
 
@@ -44,13 +50,27 @@ def load(path: str | Path, device: str | torch.device = "auto") -> Model:
             raise FigclsError(f"{folder} has model format {saved['format']}, which needs a newer figcls.")
         if any(_fetches_weights(block["extractor"]) for block in saved["features"]["blocks"].values()):
             raise FigclsError(f"{folder} asks for weights from elsewhere, which a saved model never does.")
+        if "checksum" in saved and saved["checksum"] != _checksum(folder, saved["classes"]):  # 0.2 wrote none
+            raise ValueError("its weights or its list of classes have changed since it was saved. Copy it again")
         with Uninitialised():
             features = FeatureSet(**saved["features"])
         model = Model(saved["classes"], features, saved["classifier"], saved["novelty"], saved["about"])
-        load_fitted(model, load_file(folder / "weights.safetensors"))
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        with unicode_name(folder) as name:
+            load_fitted(model, load_file(name / "weights.safetensors"))
+        if "checksum" not in saved and any(map(_is_blank, model.parameters())):
+            raise ValueError("a layer of its network is blank. Copy it again")
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
         raise FigclsError(f"The model in {folder} is damaged or incomplete: {error}") from error
     return model.to(device).eval()
+
+
+def _checksum(folder: Path, classes: list[str]) -> str:
+    return hashlib.sha256(json.dumps([file_hash(folder / "weights.safetensors"), classes]).encode()).hexdigest()
+
+
+def _is_blank(weights: torch.Tensor) -> bool:
+    """Whether a layer is all zero or not finite, as after a copy that broke off. No trained one is."""
+    return weights.dim() > 1 and weights.numel() > 1000 and not 0 < weights.detach().abs().sum() < torch.inf
 
 
 def _fetches_weights(extractor: Spec) -> bool:

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from figcls.evaluation.comparison import Comparison, Standing
-from figcls.files import atomic_file
 from figcls.report.summary import print_table
 from figcls.report.tables import Rows
 from figcls.report.wording import SYNTHETIC, counted, interval, points
@@ -33,8 +32,13 @@ def write_comparison(comparison: Comparison, out: Path) -> None:
         rows=[{"#": rank, **row} for rank, row in enumerate(_rows(comparison), 1)],
         chart=plots.bars(names, shares, "Test accuracy", intervals),
     )
-    with atomic_file(out) as temporary:
-        temporary.write_text(page, encoding="utf-8")
+    out.write_text(page, encoding="utf-8")
+
+
+def is_comparison(path: Path) -> bool:
+    """Whether `write_comparison` wrote this file."""
+    with path.open("rb") as file:
+        return "<title>Comparison · figcls</title>".encode() in file.read(1000)
 
 
 def print_comparison(comparison: Comparison) -> None:

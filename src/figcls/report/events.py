@@ -16,6 +16,7 @@ from torch.utils.tensorboard.summary import hparams
 from figcls.data.taxonomy import spell_out
 from figcls.evaluation.findings import Findings
 from figcls.evaluation.metrics import Outcomes
+from figcls.files import unicode_name
 from figcls.models.predictions import Predictions
 from figcls.report.exhibits import Exhibit
 from figcls.report.pages import render
@@ -29,7 +30,7 @@ MOST_CURVES, MOST_POINTS, MOST_DIMENSIONS = 100, 500, 64
 def write_events(findings: Findings, metrics: Mapping[str, Any], exhibits: Mapping[str, Exhibit], folder: Path) -> None:
     """Write everything directly into `folder`, which TensorBoard then shows as one run, wherever it is moved."""
     splits = scored_splits(metrics)
-    with SummaryWriter(str(folder), max_queue=1000) as writer:
+    with unicode_name(folder) as name, SummaryWriter(str(name), max_queue=1000) as writer:
         _hyperparameters(writer, findings)
         for split in splits:
             for score in ("accuracy", "macro_f1", "calibration_error"):

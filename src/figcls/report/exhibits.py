@@ -43,7 +43,7 @@ class Exhibit:
 
 def make_exhibits(findings: Findings, metrics: Mapping[str, Any], suspects: list[Suspect]) -> dict[str, Exhibit]:
     """The sections in reading order, each under the name that is its anchor and its TensorBoard tag."""
-    scored = {name: Outcomes.of(findings.splits[name]) for name in scored_splits(metrics)}
+    scored = {name: Outcomes.of(findings.splits[name]) for name in scored_splits(metrics) if name != "test_unrelated"}
     exhibits: dict[str, Exhibit | None] = {}
     if scored:
         name, outcomes = next(iter(scored.items()))

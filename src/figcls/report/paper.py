@@ -8,12 +8,13 @@ from typing import Annotated
 import numpy as np
 import typer
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
-from figcls.console import console, log, speak
+from figcls.console import log, plain_errors, speak
 from figcls.data.taxonomy import spell_out
 from figcls.errors import FigclsError
 from figcls.evaluation.comparison import Comparison, Run, compare
-from figcls.files import atomic_file
+from figcls.outputs import result_file
 from figcls.report import plots
 from figcls.report.canvas import BLUE, GREEN, ORANGE
 from figcls.report.wording import percent
@@ -35,6 +36,8 @@ RUNS = {
 PUBLISHED_ACCURACY = {"ensemble": 0.8843, "resnet_pinv": 0.8537, "text_svm": 0.7222}
 IMAGECLEF_2016_PANELS = 4166
 FIGURE_5 = ("text_svm", "visual_svm", "resnet_pinv", "ensemble")
+SOFTWARE = "figcls.report.paper"
+"""Marks the pictures as ours, so that a later call may replace them."""
 
 
 def write_paper_figures(folders: Sequence[Path | str], out_folder: Path) -> list[Path]:
@@ -46,9 +49,16 @@ def write_paper_figures(folders: Sequence[Path | str], out_folder: Path) -> list
     if matrices := [runs[name] for name in FIGURE_5 if name in runs]:
         pictures[out_folder / "figure5.png"] = _confusions(matrices, data)
     for path, png in pictures.items():
-        with atomic_file(path) as temporary:
-            temporary.write_bytes(png)
+        with result_file(path, True, _is_ours) as file:
+            marks = PngInfo()
+            marks.add_text("Software", SOFTWARE)
+            Image.open(io.BytesIO(png)).save(file, pnginfo=marks)
     return list(pictures)
+
+
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        return SOFTWARE.encode() in file.read(200)
 
 
 def _paper_runs(comparison: Comparison) -> dict[str, Run]:
@@ -116,12 +126,9 @@ def main(
 ) -> None:
     """Draw the paper's Figures 4 and 5 as figure4.png and figure5.png."""
     speak()
-    try:
+    with plain_errors():
         for path in write_paper_figures(folders, (out or folders[0]).expanduser()):
             log.info(f"Wrote {path}")
-    except FigclsError as error:
-        console.print(str(error), style="red")
-        raise typer.Exit(1) from None
 
 
 if __name__ == "__main__":

@@ -9,21 +9,22 @@ from figcls.data.tables import write_table
 from figcls.evaluation.findings import Findings
 from figcls.evaluation.metrics import measure
 from figcls.evaluation.trust import Suspect, suspects, thresholds
-from figcls.files import atomic_file
-from figcls.models.predictions import ANSWERS
 from figcls.report.events import write_events
 from figcls.report.exhibits import make_exhibits
 from figcls.report.pages import render
 from figcls.report.wording import SPLITS
 
 
-def write_results(findings: Findings, folder: Path) -> dict[str, Any]:
-    """Write metrics.json, suspects.csv, report.html and the TensorBoard events into `folder`, and give the metrics."""
+def write_results(findings: Findings, folder: Path, out: Path) -> dict[str, Any]:
+    """Write metrics.json, suspects.csv, report.html and the TensorBoard events into `folder`, and give the metrics.
+
+    They will be moved to `out`, from which paths therefore start.
+    """
     metrics = _metrics(findings)
     _write_text(folder / "metrics.json", json.dumps(metrics, indent=2, ensure_ascii=False) + "\n")
     ranked = suspects(findings.splits["out_of_fold"]) if "out_of_fold" in findings.splits else []
     if ranked:
-        _write_suspects(ranked, folder)
+        _write_suspects(ranked, folder, out)
     exhibits = make_exhibits(findings, metrics, ranked)
     _write_text(folder / "report.html", render("report.html", metrics=metrics, exhibits=exhibits))
     write_events(findings, metrics, exhibits, folder)
@@ -37,11 +38,13 @@ def _metrics(findings: Findings) -> dict[str, Any]:
         "synthetic": findings.synthetic,
         "label_column": findings.label_column,
         **{name: measure(predictions) for name, predictions in splits.items()},
+        "grouping": findings.grouping,
         "thresholds": thresholds(splits),
         "notes": findings.notes,
         "unreadable": [
             {"id": figure.id, "split": name, "error": error}
             for name, predictions in splits.items()
+            if name != "test_unrelated"
             for figure, error in zip(predictions.figures, predictions.errors, strict=True)
             if error
         ],
@@ -56,13 +59,12 @@ def _metrics(findings: Findings) -> dict[str, Any]:
     return json.loads(json.dumps(metrics, default=str), parse_constant=lambda _: None)
 
 
-def _write_suspects(ranked: list[Suspect], folder: Path) -> None:
+def _write_suspects(ranked: list[Suspect], folder: Path, out: Path) -> None:
     """A manifest, so that `figcls review` can show it."""
     scores = ["confidence", "label_probability", "suspicion"]
-    own = manifest_columns(suspect.figure for suspect in ranked)
-    columns = [*(name for name in own if name not in (*ANSWERS, *scores)), "predicted", *scores]
+    columns = [*manifest_columns((suspect.figure for suspect in ranked), for_answers=True), "predicted", *scores]
     rows = (
-        manifest_row(suspect.figure, folder)
+        manifest_row(suspect.figure, out, for_answers=True)
         | {"predicted": suspect.predicted}
         | {score: f"{getattr(suspect, score):.4f}" for score in scores}
         for suspect in ranked
@@ -71,5 +73,4 @@ def _write_suspects(ranked: list[Suspect], folder: Path) -> None:
 
 
 def _write_text(path: Path, text: str) -> None:
-    with atomic_file(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", errors="replace")
+    path.write_text(text, encoding="utf-8", errors="replace")

@@ -7,9 +7,11 @@ from PIL import Image
 
 from figcls.data.figure import Figure
 from figcls.data.images import open_plain
+from figcls.data.memory import decoding
 from figcls.errors import ImageError
 
 
+@decoding()
 def thumbnail(figure: Figure, side: int) -> Image.Image | None:
     """The whole figure in RGB within `side` × `side`, or None if it has no readable image."""
     try:

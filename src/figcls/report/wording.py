@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-SPLITS = {"test": "test", "out_of_fold": "out-of-fold", "val": "validation"}
+SPLITS = {"test": "test", "test_unrelated": "test, new groups", "out_of_fold": "out-of-fold", "val": "validation"}
 """In the order in which they are fit to be the headline."""
 
 SYNTHETIC = "Synthetic data: these figures were drawn by figcls, so the scores say nothing about real ones."
@@ -21,13 +21,25 @@ def caveats(metrics: Mapping[str, Any]) -> list[str]:
         return [*said, "No figure has a label, so there is nothing to score."]
     if splits[0] != "test":
         said.append(f"There are no labelled test figures, so the result is that of the {SPLITS[splits[0]]} figures.")
-    for name in splits:
+    if "test_unrelated" in metrics:
+        said.append(_overlap(metrics["test"], metrics["test_unrelated"]))
+    for name in (name for name in splits if name != "test_unrelated"):
         for key, remark in (("errors", "unreadable, counted as wrong"), ("unlabelled", "unlabelled, not scored")):
             if metrics[name][key]:
                 said.append(f"{counted(metrics[name][key], SPLITS[name] + ' figure')} {remark}.")
     if metrics["left_out"]:
         said.append(f"{counted(len(metrics['left_out']), 'figure')} left out of training.")
     return said
+
+
+def _overlap(test: Mapping[str, Any], unrelated: Mapping[str, Any]) -> str:
+    said = (
+        f"The model was trained on the groups, or on copies, of {test['n'] - unrelated['n']:,} of the "
+        f"{counted(test['n'], 'test figure')}, so the test score may be too high."
+    )
+    return said + (
+        f" On the other {unrelated['n']:,} it is {percent(unrelated['accuracy'])}." if unrelated["n"] else ""
+    )
 
 
 def percent(share: float | None) -> str:

@@ -50,6 +50,8 @@ def fit(model: Model, corpus: Corpus, extracted: Extracted, config: dict[str, An
     findings.left_out = [
         (corpus.figures[row], error) for row in corpus.rows("train", readable=False) if (error := corpus.errors[row])
     ]
+    findings.grouping = corpus.grouping
+    findings.score_apart(corpus.related_to_training(scored.get("test", [])))
     shown = next(iter(findings.splits))
     rows = scored.get(shown, train)
     findings.splits[shown].embedding = analysis.embedding(model, take(extracted.blocks, torch.tensor(rows)))

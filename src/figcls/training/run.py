@@ -2,7 +2,6 @@
 
 import json
 import logging
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from figcls.features.extraction import Extracted, FeatureSet, needs_preparing
 from figcls.features.network import Network
 from figcls.features.preparation import prepare, reuse
 from figcls.models.model import Model
-from figcls.runs import model_folder, resume_or_clear, run_folder
+from figcls.runs import Run, model_folder, numbered_run_folder, run_folder
 from figcls.state import load_fitted
 from figcls.training.corpus import Corpus, first_pass
 from figcls.training.extraction import extract
@@ -30,23 +29,25 @@ from figcls.training.plan import Plan, make_plan
 from figcls.training.trainer import make_trainer
 
 
-def run(config: dict[str, Any], figures: list[Figure], out: Path, notes: list[str]) -> dict[str, Any] | None:
-    """Train as `config` says and write `out`. Gives the metrics; under DDP, only on rank 0."""
+def run(
+    config: dict[str, Any], figures: list[Figure], out: Path | None, notes: list[str]
+) -> tuple[Path, dict[str, Any]] | None:
+    """Train as `config` says and write the run folder. Gives that and the metrics; under DDP, only on rank 0."""
     trainer = make_trainer(config["trainer"], inference_mode=False, use_distributed_sampler=False)
-    if not trainer.is_global_zero:
-        log.setLevel(logging.ERROR)
     torch.manual_seed(config["seed"])
     labelled = [replace(figure) for figure in figures if figure.label is not None]
     plan = make_plan(config, labelled)
-    with ExitStack() as stack:
-        work = (
-            stack.enter_context(run_folder(out, config["overwrite"], "overwrite=true"))
-            if trainer.is_global_zero
-            else out
-        )
-        corpus, features, extracted = _extract(trainer, plan, labelled, config, work)
-        if not trainer.is_global_zero:
-            return None
+    if not trainer.is_global_zero:
+        log.setLevel(logging.ERROR)
+        _extract(trainer, plan, labelled, config, None)
+        return None
+    command = " ".join(config["overrides"])
+    with (
+        run_folder(out, config["overwrite"], "overwrite=true", command)
+        if out
+        else numbered_run_folder(Path("runs", config["name"]), command)
+    ) as folder:
+        corpus, features, extracted = _extract(trainer, plan, labelled, config, folder)
         about = {
             "experiment": config["name"],
             "label": config["data"]["label"],
@@ -56,11 +57,11 @@ def run(config: dict[str, Any], figures: list[Figure], out: Path, notes: list[st
         with torch.no_grad():
             findings, answers = fit(model, corpus, extracted, config)
         findings.notes = notes
-        return write_run(work, out, model, figures, corpus, answers, findings, config)
+        return folder.out, write_run(folder, model, figures, corpus, answers, findings, config)
 
 
 def _extract(
-    trainer: Trainer, plan: Plan, figures: list[Figure], config: dict[str, Any], work: Path
+    trainer: Trainer, plan: Plan, figures: list[Figure], config: dict[str, Any], folder: Run | None
 ) -> tuple[Corpus, FeatureSet, Extracted]:
     """First what needs no training figures, then the split, then whatever learns from the training side of it."""
     trained = dict(plan.blocks) if config["fit"] else {}
@@ -71,10 +72,10 @@ def _extract(
     now = [name for name in features.extractors if name not in later]
     corpus, extracted = first_pass(trainer, features, figures, now, config)
     features.remove("fingerprint")
-    if trainer.is_global_zero:
-        resume_or_clear(work, _signature(config, corpus))
+    if folder:
+        folder.resume_or_clear(_signature(config, corpus))
     if trained:
-        features = _train_network(trainer, trained, corpus, config, trainer.strategy.broadcast(work))
+        features = _train_network(trainer, trained, corpus, config, trainer.strategy.broadcast(folder))
         later = list(features.extractors)
     else:
         _prepare(trainer, features, later, corpus, config)
@@ -95,7 +96,7 @@ def _prepare(trainer: Trainer, features: FeatureSet, names: list[str], corpus: C
 
 
 def _train_network(
-    trainer: Trainer, blocks: dict[str, Any], corpus: Corpus, config: dict[str, Any], work: Path
+    trainer: Trainer, blocks: dict[str, Any], corpus: Corpus, config: dict[str, Any], folder: Any
 ) -> FeatureSet:
     from figcls.training.gradient import fit_network
 
@@ -111,9 +112,9 @@ def _train_network(
             "A network needs validation figures, to tell how far to trust it, and there are none. "
             "Label more figures of each class, or set data.val_share above 0."
         )
-    fit_network(
-        network, corpus.of("train"), val, corpus.classes, config["fit"], config["trainer"], work, config["seed"]
-    )
+    recipe, settings = config["fit"], config["trainer"]
+    train = corpus.of("train")
+    fit_network(network, train, val, corpus.classes, recipe, settings, folder.files, folder.checkpoint, config["seed"])
     return features
 
 

@@ -8,17 +8,13 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from figcls.console import log, progress
 from figcls.curation.extract.inputs import SUPPORTED, Walk
-from figcls.curation.extract.manifest import Manifest
+from figcls.curation.extract.manifest import Manifest, is_extracted
 from figcls.curation.extract.store import FOLDERS, Store
 from figcls.errors import FigclsError
-from figcls.files import refuse_existing
+from figcls.outputs import WORK, check_file, work_folder
 from figcls.threads import in_threads
-
-WORK = ".unfinished"
 
 
 @dataclass
@@ -33,7 +29,7 @@ class Summary:
     first_errors: list[str] = field(default_factory=list)
     retracted: int = 0
     kept: int = 0
-    """Rows that this run did not produce, kept because a person had labelled them."""
+    """Rows that this run did not produce, kept because a person had labelled, edited or added them."""
 
     def count(self, rows: list[dict[str, str]]) -> None:
         if "error" in rows[0]:
@@ -50,7 +46,7 @@ class Summary:
         if self.retracted:
             lines.append(f"Figures from retracted articles: {self.retracted:,} (see the column 'retracted').")
         if self.kept:
-            lines.append(f"Labelled rows kept from the earlier manifest, at the end: {self.kept:,}.")
+            lines.append(f"Your rows kept from the earlier manifest, at the end: {self.kept:,}.")
         if self.errors:
             lines.append(f"Rows with an error: {self.errors:,} (see the column 'error').")
         return "\n".join(lines + [f"  {error}" for error in self.first_errors])
@@ -65,19 +61,14 @@ def extract(inputs: Sequence[Path], out: Path, panels: bool = False, overwrite: 
     out = summary.manifest.parent.resolve()
     paths = _checked(inputs, out)
     work, command = out / WORK, json.dumps([[str(path) for path in paths], panels])
+    # A run that is killed while it tidies up has written its manifest already.
+    resumed = (work / "command").is_file() and (work / "command").read_text() == command
+    check_file(summary.manifest, overwrite or resumed, is_extracted)
     try:
-        # A run that is killed while it tidies up has written its manifest already.
-        resumed = (work / "command").is_file() and (work / "command").read_text() == command
-        refuse_existing(summary.manifest, overwrite or resumed)
-        work.mkdir(parents=True, exist_ok=True)
-        with FileLock(work / "lock", timeout=0):
+        with work_folder(work, out, keep=lambda: (work / "command").exists()):
+            check_file(summary.manifest, overwrite or resumed, is_extracted)
             (work / "command").write_text(command)
             _run(paths, Store(out, work, panels), summary)
-            for folder in ("boxes", "scratch"):  # These take a while, and `command` must outlast them.
-                shutil.rmtree(work / folder, ignore_errors=True)
-        shutil.rmtree(work, ignore_errors=True)
-    except Timeout:
-        raise FigclsError(f"Another extraction is writing to {out}. Wait for it, or choose another folder.") from None
     except (OSError, sqlite3.OperationalError) as error:
         cause = getattr(error, "strerror", None) or error
         raise FigclsError(f"Cannot write to {out}: {cause}. Fix that, and the same command carries on.") from error
@@ -115,10 +106,10 @@ def _run(inputs: list[Path], store: Store, summary: Summary) -> None:
             summary.count(rows)
             advance(1)
         if not walk.sources:
-            shutil.rmtree(store.work, ignore_errors=True)
+            (store.work / "command").unlink()  # there is nothing to carry on
             raise FigclsError(next(iter(summary.first_errors), f"{inputs[0]} holds nothing to extract. {SUPPORTED}"))
         store.publish()
-        summary.kept = manifest.write(store.out / "manifest.csv", store.panels)
+        summary.kept = manifest.write(store.out, store.panels)
     if walk.strays:
         log.warning(
             f"Images left out because they lie beside an article that does not name them: {walk.strays:,}. "

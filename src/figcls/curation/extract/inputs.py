@@ -8,7 +8,7 @@ from pathlib import Path
 from figcls.curation.extract.archives import ARCHIVES, unpack
 from figcls.curation.extract.articles import Item, files_named, picture, read_article
 from figcls.curation.extract.places import Place, folded, stem
-from figcls.data.folders import entries
+from figcls.data.folders import entries, is_folder
 from figcls.data.formats import SUFFIXES, is_image
 from figcls.errors import FigclsError
 
@@ -48,7 +48,7 @@ class Walk:
             return
         articles, own = [], set()
         for entry in found:
-            if entry.name.lower().endswith(XML) and not entry.is_dir():
+            if entry.name.lower().endswith(XML) and not is_folder(entry):
                 stems = files_named(place, folder / entry.name)
                 if stems is not None:
                     articles.append(entry.name)
@@ -60,7 +60,7 @@ class Walk:
             yield from read_article(place, folder / name, self._article_name(place, where))
         for entry in found:
             path = folder / entry.name
-            if entry.is_dir():
+            if is_folder(entry):
                 if not place.holds(path):
                     yield _error(place, path, place.leads_out(path))
                 elif not entry.is_symlink() and path != self.out:  # A link's target is walked under its own name.

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
+from figcls.data.folders import is_folder
 from figcls.data.formats import SUFFIXES
 from figcls.errors import FigclsError
 
@@ -82,7 +83,7 @@ class Place:
         if self._listing[0] != folder:
             try:
                 with os.scandir(folder) as found:
-                    names = sorted(entry.name for entry in found if not entry.is_dir())
+                    names = sorted(entry.name for entry in found if not is_folder(entry))
             except OSError:
                 return {}
             self._listing = folder, {folded(name): name for name in names} | {name: name for name in names}

@@ -1,6 +1,7 @@
 """The pictures and texts of the output folder. Each is named by its content, so it never changes."""
 
 import json
+import threading
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,12 +12,15 @@ from PIL import Image
 from figcls.curation.extract.articles import Item, digest
 from figcls.data import formats
 from figcls.data.images import open_image, open_plain
+from figcls.data.memory import decoding
 from figcls.errors import ImageError
-from figcls.files import atomic_file
+from figcls.files import PARTIAL, atomic_file
 
 FOLDERS = ("images", "panels", "text")
 BOX = ("x0", "y0", "x1", "y1")
 _SUFFIXES = {"DICOM": "dcm", "JPEG": "jpg", "JPEG2000": "jp2", "TIFF": "tif"}
+_WRITING = [threading.Lock() for _ in range(64)]
+"""The figures of an article share its text, and on Windows two threads cannot replace one file at once."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,8 @@ class Store:
 
     def sweep(self) -> None:
         """Remove the half-written files of a run that was killed."""
-        for folder in (self.out, *map(self.path, FOLDERS)):
-            for path in folder.glob(".manifest.csv.*.partial" if folder == self.out else ".*.partial"):
+        for folder in map(self.path, FOLDERS):
+            for path in folder.glob(PARTIAL):
                 path.unlink()
 
     def rows(self, item: Item) -> list[dict[str, str]]:
@@ -73,6 +77,7 @@ class Store:
                 panel |= {"id": figure + _suffix(box), "image": _panel_file(name, box)}
         return rows or [row]
 
+    @decoding()
     def _split(self, name: str, source: str, data: bytes) -> list[list[int]]:
         """Store a figure's panels. Their boxes are noted last, so a note means that the figure is done."""
         from figcls.curation.panels import split_panels
@@ -87,9 +92,10 @@ class Store:
         return json.loads(self.path(note).read_bytes())
 
     def _write(self, name: str, data: bytes) -> str:
-        if not (path := self.path(name)).exists():
-            with atomic_file(path) as temporary:
-                temporary.write_bytes(data)
+        with _WRITING[hash(name) % len(_WRITING)]:
+            if not (path := self.path(name)).exists():
+                with atomic_file(path) as temporary:
+                    temporary.write_bytes(data)
         return name
 
 

@@ -10,12 +10,13 @@ from figcls.curation.review.likeness import Likeness, likeness, no_likeness
 from figcls.curation.review.page import Card, class_data, is_review_page, page_data, render
 from figcls.curation.review.pictures import read_pictures
 from figcls.curation.review.saved import digest, packed_manifest
+from figcls.data.columns import column_key
 from figcls.data.figure import Figure
-from figcls.data.manifest import manifest_row
+from figcls.data.manifest import TableOptions, manifest_row
 from figcls.data.sources import read_figures
-from figcls.data.tables import column_key
+from figcls.data.taxonomy import CLASS_NAMES
 from figcls.errors import FigclsError
-from figcls.files import atomic_file, refuse_existing
+from figcls.outputs import check_file, result_file
 
 MOST_FIGURES = 5000
 THUMBNAIL_PIXELS = 90e6
@@ -51,21 +52,24 @@ def review(
     label: str = "label",
     seed: int = 0,
     overwrite: bool = False,
+    class_folders: bool = False,
+    options: TableOptions | None = None,
 ) -> Summary:
     """Write the page `out`, in which a person labels the figures of `sources` and saves them as labels.csv.
 
     `label` names the column that she fills. With `sample`, the page shows that many random figures without the
-    model's guesses, and what is labelled there gets the split `test`. An earlier review page is replaced; any other
-    file only with `overwrite`.
+    model's guesses, and what is labelled there gets the split `test`. A folder's name is a label only if it is
+    an ImageCLEF code, or with `class_folders`. An earlier review page is replaced, with or without `overwrite`, and no
+    other file is.
     """
     out = Path(out).expanduser()
     if sample is not None and not 1 <= sample <= MOST_FIGURES:
         raise FigclsError(f"--sample must be between 1 and {MOST_FIGURES:,}, not {sample:,}.")
-    refuse_existing(out, overwrite or is_review_page(out))
     if out.suffix.lower() not in (".html", ".htm"):
         raise FigclsError(f"{out} must end in .html to open in a browser. The labels are saved from that page.")
+    check_file(out, True, is_review_page)
 
-    figures = read_figures(sources, label)
+    figures = read_figures(sources, label, options, CLASS_NAMES, class_folders)
     guesses = read_guesses(figures, label)
     if sample is None:
         rows, notes = _choose(figures, guesses, seed)
@@ -88,8 +92,8 @@ def review(
         "labelColumn": label,
         "notes": notes,
     }
-    with atomic_file(out) as temporary:
-        temporary.write_text(render(data, packed_manifest(figures, label)), encoding="utf-8", errors="replace")
+    with result_file(out, True, is_review_page) as file:
+        file.write_text(render(data, packed_manifest(figures, label)), encoding="utf-8", errors="replace")
     return Summary(out, len(figures), len(cards), notes)
 
 

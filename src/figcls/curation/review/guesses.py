@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from figcls.console import log
+from figcls.data.columns import column_key, find_column
 from figcls.data.figure import Figure, clean_name
-from figcls.data.tables import column_key
 
 SURE = 0.8
 """A guess of lower confidence is doubtful."""
@@ -31,7 +32,7 @@ class Guess:
 
 def read_guesses(figures: Sequence[Figure], label: str) -> list[Guess]:
     """One guess for each figure. `label` names the column under review."""
-    guesses = [_guess(figure.columns) for figure in figures]
+    guesses = [_guess(*map(figure.columns.get, _answer_columns(tuple(figure.columns)))) for figure in figures]
     labels, names = {figure.label for figure in figures} - {None}, {guess.name for guess in guesses} - {""}
     if column_key(label) != "label" and labels and names and labels.isdisjoint(names):
         log.warning(f"The model's guesses are left out: none of them is a class of the column '{label}'.")
@@ -39,12 +40,14 @@ def read_guesses(figures: Sequence[Figure], label: str) -> list[Guess]:
     return guesses
 
 
-def _guess(cells: dict[str, str]) -> Guess:
-    name = clean_name(cells.get("predicted", ""))
-    if not name:
-        return Guess()
-    flag = next((cell for column, cell in cells.items() if column.lower() == "unfamiliar"), "")
-    return Guess(name, _share(cells.get("confidence", "")), flag.strip().lower() in TRUE)
+@lru_cache(maxsize=64)
+def _answer_columns(names: tuple[str, ...]) -> list[str]:
+    return [find_column(names, name) or name for name in ("predicted", "confidence", "unfamiliar")]
+
+
+def _guess(predicted: str | None, confidence: str | None, unfamiliar: str | None) -> Guess:
+    name = clean_name(predicted or "")
+    return Guess(name, _share(confidence or ""), (unfamiliar or "").strip().lower() in TRUE) if name else Guess()
 
 
 def _share(cell: str) -> float | None:

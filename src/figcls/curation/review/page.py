@@ -35,8 +35,6 @@ class Card:
 
 def is_review_page(path: Path) -> bool:
     """Whether `render` wrote this file."""
-    if not path.is_file():
-        return False
     with path.open("rb") as file:
         return SIGNATURE.encode() in file.read(200)
 

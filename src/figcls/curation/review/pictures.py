@@ -10,6 +10,7 @@ from pathlib import Path
 from figcls.console import progress
 from figcls.data import formats
 from figcls.data.images import open_plain
+from figcls.data.memory import decoding
 from figcls.errors import ImageError
 from figcls.report.thumbnails import data_uri, shrink
 from figcls.threads import in_threads
@@ -49,6 +50,7 @@ def read_pictures(paths: Iterable[Path], pixels: float, description: str) -> tup
     return pictures, errors
 
 
+@decoding()
 def _read(path: Path, side: int) -> Picture | str:
     try:
         image = open_plain(path, at_least=2 * side)  # at its own size, a reduced JPEG would look soft

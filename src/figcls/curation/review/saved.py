@@ -7,9 +7,9 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
+from figcls.data.columns import MODEL_COLUMNS, column_key, is_from_model
 from figcls.data.figure import Figure
 from figcls.data.manifest import manifest_columns, manifest_row
-from figcls.data.tables import column_key
 
 
 def packed_manifest(figures: Sequence[Figure], label: str) -> str:
@@ -19,10 +19,8 @@ def packed_manifest(figures: Sequence[Figure], label: str) -> str:
     a row has no figure.
     """
     columns = manifest_columns(figures)
-    if "predicted" in columns:
-        from figcls.models.predictions import ANSWERS  # Imports torch, which a sample does not otherwise need.
-
-        columns = [column for column in columns if column == "error" or column_key(column) not in ANSWERS]
+    if is_from_model(columns):
+        columns = [column for column in columns if column == "error" or column not in MODEL_COLUMNS]
     if label not in columns:
         label = next(column for column in columns if column_key(column) == column_key(label))
     rows = (manifest_row(figure, None) | {label: figure.label or ""} for figure in figures)

@@ -1,5 +1,6 @@
 """What a training run shows and keeps as it goes: progress, TensorBoard events and a checkpoint."""
 
+import io
 import math
 import time
 from contextlib import ExitStack
@@ -121,5 +122,7 @@ class AtomicCheckpoints(TorchCheckpointIO):
     """Writes beside the checkpoint and renames, so that a kill leaves the last epoch whole."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        buffer = io.BytesIO()  # given a file, torch reports a full disk as an error of its own
+        torch.save(checkpoint, buffer)
         with atomic_file(Path(path)) as temporary:
-            torch.save(checkpoint, temporary)
+            temporary.write_bytes(buffer.getbuffer())

@@ -77,6 +77,7 @@ class FigureData(LightningDataModule):
     ) -> None:
         super().__init__()
         self.prepare_data_per_node = False
+        self.pixels: Pixels | None = None
         self.figures = [*train, *val]
         numbers: dict[str | None, int] = {name: number for number, name in enumerate(classes)}
         self.labels = torch.tensor([numbers[figure.label] for figure in self.figures])
@@ -99,8 +100,10 @@ class FigureData(LightningDataModule):
         assert self.trainer is not None
         self.pixels = Pixels(self.path, self.view.size, self.labels, self.trainer.strategy.root_device)
 
-    def teardown(self, stage: str) -> None:
-        del self.pixels
+    def close(self) -> None:
+        """Unmap the file, which Windows could not otherwise delete. The trainer's loaders outlive the training."""
+        if self.pixels is not None:
+            self.pixels.images = torch.empty(0)
 
     def train_dataloader(self) -> DataLoader:
         return self._loader(self.train, self.seed)
@@ -113,7 +116,7 @@ class FigureData(LightningDataModule):
         return open_views(figure.image, [self.view])[self.view].permute(1, 2, 0).numpy().tobytes()
 
     def _loader(self, indices: Tensor, seed: int | None) -> DataLoader:
-        assert self.trainer is not None
+        assert self.trainer is not None and self.pixels is not None
         return DataLoader(
             self.pixels,
             batch_size=None,

@@ -12,6 +12,7 @@ import torch
 from figcls.console import log
 from figcls.data.figure import Figure
 from figcls.features.network import Network
+from figcls.files import unicode_name
 from figcls.training.gradient.callbacks import AtomicCheckpoints, Board, Progress, SaveEveryEpoch
 from figcls.training.gradient.data import FigureData
 from figcls.training.gradient.module import NetworkTraining
@@ -30,21 +31,21 @@ def fit_network(
     recipe: dict[str, Any],
     trainer: dict[str, Any],
     folder: Path,
+    checkpoint: Path,
     seed: int,
 ) -> None:
     """Train `network` in place and leave it in eval mode, on the CPU, holding the snapshot that `recipe` chooses.
 
     `recipe` and `trainer` are the `fit` and `trainer` config groups. TensorBoard events go into `folder`; the decoded
-    figures and the checkpoint go into `folder/scratch`, from which a second call with the same arguments resumes.
+    figures lie beside the file `checkpoint`, from which a second call with the same arguments resumes.
     Under DDP every rank calls this, and all end with the same weights.
     """
     plan = Recipe.read(recipe)
     seed %= 2**32
-    checkpoint = folder / "scratch" / "checkpoint.pt"
-    data = FigureData(train, val, classes, network.view, plan.batch_size, folder / "scratch" / "pixels.bin", seed)
+    data = FigureData(train, val, classes, network.view, plan.batch_size, checkpoint.with_name("pixels.bin"), seed)
     module = NetworkTraining(network, plan, seed).train()
     _keep_freed_memory()
-    with ExitStack() as bars, closing(Board(folder)) as board:
+    with ExitStack() as bars, unicode_name(folder) as name, closing(Board(name)) as board, closing(data):
         runner = make_trainer(
             trainer,
             max_epochs=plan.last_epoch,

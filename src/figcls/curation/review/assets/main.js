@@ -48,6 +48,7 @@ const SEARCH_KEYS = { enter: leaveSearch, arrowdown: leaveSearch, escape: () => 
 
 function commandFor(event) {
   const key = `${event.ctrlKey || event.metaKey ? "ctrl+" : ""}${event.key.toLowerCase()}`;
+  if (document.body.inert) return undefined;
   if (event.altKey || event.isComposing || document.querySelector("dialog[open]:not(#zoom)")) return undefined;
   if (event.target === $("search")) return SEARCH_KEYS[key];
   if (event.target.matches("button") && (key === "enter" || key === " ")) return undefined;
@@ -73,7 +74,7 @@ $("more").hidden = $("arrangement").hidden = !similar.available;
 
 window.addEventListener("beforeunload", (event) => work.atRisk() && event.preventDefault());
 window.addEventListener("storage", (event) => {
-  if (event.key !== page.storage) return;
+  if (document.body.inert || event.key !== page.storage) return;
   if (work.follow()) return refresh();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   $("question").onclose = () => location.reload();
@@ -82,11 +83,14 @@ window.addEventListener("storage", (event) => {
   });
 });
 
-{
+// Chromium now and then gives a file that asks for its storage too early an empty one, whose contents are lost. An
+// answer to any other question shows that the browser has taken the page in. Until then, nothing can be labelled.
+Promise.allSettled([navigator.locks?.query()]).then(() => {
   const { carried, held } = work.open();
+  document.body.inert = false;
   page.notes.forEach((note, index) => notice(`note-${index}`, note));
   if (carried) notice("carried", `Kept ${count(carried, "unsaved label")} from the page that this one replaced.`);
   if (held.length) offer(held);
   showEverything();
   $("grid").focus();
-}
+});

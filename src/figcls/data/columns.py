@@ -1,0 +1,56 @@
+"""The names of a table's columns: ours, the usual ones for the same things, and those that a model writes."""
+
+import re
+from collections.abc import Collection, Iterable
+
+COLUMNS = ("id", "image", "label", "caption", "fulltext", "fulltext_file", "group", "split")
+"""The columns of a manifest. They are recognised however they are capitalised."""
+ALIASES = {
+    "image": ("filename", "file_name", "file", "path", "image_path", "filepath", "file_path", "image_file", "img"),
+    "label": ("class", "class_name"),
+    "caption": ("text",),
+    "fulltext": ("full_text",),
+}
+"""Other names, each of which counts only where the table lacks ours."""
+GROUPING = re.compile(r"(patient|subject|case|study|article|doi|pmc|pmcid|pmid)(id|instanceuid|uid|no|number|name)?")
+"""Columns whose equal values mark related figures, by their names less all but the letters."""
+
+ANSWERS = ("predicted", "confidence", "unfamiliar", "error", "out_of_fold")
+"""A model's answer for one figure."""
+MODEL_COLUMNS = (*ANSWERS, "fingerprint", "split_group", "label_probability", "suspicion")
+"""All that `predict`, `train` and `evaluate` add to a manifest."""
+
+
+def column_key(name: str) -> str:
+    """The form in which column names are compared."""
+    return "_".join(name.casefold().replace("-", " ").split())
+
+
+def find_column(names: Collection[str], *wanted: str) -> str | None:
+    """The first of `wanted` that is among `names`, as it is spelled there."""
+    keys = {column_key(name): name for name in names} | {name: name for name in names}
+    return next((keys[key] for name in wanted for key in (name, column_key(name)) if key in keys), None)
+
+
+def grouping_columns(names: Iterable[str]) -> list[str]:
+    return [name for name in names if GROUPING.fullmatch(re.sub("[^a-z]", "", name.lower()))]
+
+
+def is_from_model(names: Collection[str]) -> bool:
+    """Whether a table with these columns holds a model's answers. In any other, `confidence` is the user's own."""
+    return "predicted" in names and "confidence" in names
+
+
+def without_answers(row: dict[str, str]) -> dict[str, str]:
+    """A row with room for a model's columns. An earlier model's go, and one of the user's gets `input_` before it."""
+    if row.keys().isdisjoint(MODEL_COLUMNS):
+        return row
+    kept = {}
+    for name, cell in row.items():
+        if name in MODEL_COLUMNS:
+            if is_from_model(row) or (name == "error" and "figure_label" in row):  # as `extract` writes it
+                continue
+            while name in row:
+                name = f"input_{name}"
+        kept[name] = cell
+    return kept

@@ -1,0 +1,34 @@
+"""Class names as people type them: `CT` and `ct` are one class, and so are `1` and `1.0`."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+
+from figcls.console import log
+from figcls.data.figure import Figure
+
+
+def label_key(label: str) -> str:
+    """Equal for the spellings of one class. `01` stays apart from `1`, and `1.10` from `1.1`: codes look like that."""
+    return re.sub(r"\A(-?\d+)[.,]0+\Z", r"\1", label).casefold()
+
+
+def unify_labels(figures: Sequence[Figure], classes: Collection[str] = ()) -> dict[str, list[str]]:
+    """Give each class one spelling: that in `classes`, or else the commonest. Returns the others, by that spelling."""
+    counts = Counter(figure.label for figure in figures if figure.label)
+    chosen = {label_key(name): name for name in classes}
+    for label in sorted(counts, key=lambda label: (len(label), -counts[label], label)):
+        chosen.setdefault(label_key(label), label)
+    renamed = {label: chosen[label_key(label)] for label in sorted(counts) if label not in classes}
+    for figure in figures:
+        figure.label = figure.label and renamed.get(figure.label, figure.label)
+    others = defaultdict(list)
+    for label, name in renamed.items():
+        if label != name:
+            others[name].append(label)
+    return others
+
+
+def note_spellings(others: dict[str, list[str]]) -> None:
+    for name, labels in others.items():
+        log.warning(f"The label {' and '.join(map(repr, labels))} is taken as {name!r}.")
