@@ -36,7 +36,7 @@ def main(count: int = 100_000) -> None:
                 (folder / f"{index}.jpg").write_bytes(content)
                 noise = 0.3 * spread * rng.standard_normal(len(spread), np.float32)
                 made["tokens"][digest_of(content)] = 0.7 * real[first] + 0.3 * real[second] + noise
-                made["fingerprint"][digest_of(content)] = rng.integers(256, size=12).astype(np.float32)
+                made["fingerprint"][digest_of(content)] = rng.integers(256, size=fingerprint.WIDTH).astype(np.uint8)
                 caption = " ".join(random.Random(index // 4).sample(words, 80))
                 rows.append(
                     {"image": f"{index}.jpg", "label": first * 30 // len(real), "group": index // 4, "caption": caption}

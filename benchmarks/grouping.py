@@ -11,7 +11,7 @@ from collections import Counter
 
 import numpy as np
 import torch
-from harness import DATA, record
+from harness import data_folder, record
 from PIL import Image, ImageDraw
 
 from figcls.data.figure import Figure
@@ -64,18 +64,19 @@ def keys_of(block: torch.Tensor) -> list[str]:
 def main() -> None:
     results, training = {}, []
     for name in ("modalities", "panels/manifest.csv"):
-        figures = read_figures(DATA / name)
+        figures = read_figures(data_folder() / name)
         images = [Image.open(figure.image).convert("RGB") for figure in figures]
         training += [image for image, figure in zip(images, figures, strict=True) if figure.split == "train"]
         sizes, keys = Counter(keys_of(block_of(images))), keys_of(block_of([*images, *map(copy_of, images)]))
-        found = np.mean(np.array(keys[: len(images)]) == keys[len(images) :])
+        found = float(np.mean(np.array(keys[: len(images)]) == keys[len(images) :]))
         results[name] = {"figures": len(images), "groups": len(sizes), "largest": max(sizes.values()), "found": found}
     for name, images in {"crops": crops(training), "charts": charts()}.items():
         block, start = block_of(images), time.perf_counter()
         sizes = Counter(keys_of(block))
         seconds = time.perf_counter() - start
         results[name] = {"figures": len(block), "groups": len(sizes), "largest": max(sizes.values()), "s": seconds}
-    record("grouping", results)
+    for name, figures in results.items():
+        record(f"grouping {name}", **figures)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@ import io
 import os
 import re
 import shutil
+import re
 import signal
 import subprocess
 import sys
@@ -267,7 +268,7 @@ def test_a_tar_header_cannot_claim_memory(run):
     header = tarfile.TarInfo("name")
     header.type, header.size = tarfile.GNUTYPE_LONGNAME, 2**23
     [row] = run({"a.tar.gz": gzip.compress(header.tobuf() + bytes(2**23))})
-    assert "header is too long" in row["error"]
+    assert re.search("header is too long|empty header", row["error"])  # newer Pythons read it in pieces
 
 
 def test_what_a_person_typed_outlives_every_extraction(run, tmp_path):
@@ -315,6 +316,7 @@ def test_a_manifest_that_cannot_be_read_is_not_replaced(run, tmp_path):
 
 
 def test_two_runs_cannot_share_a_folder(run, tmp_path):
+    (tmp_path / "out/.unfinished").mkdir(parents=True)
     with FileLock(tmp_path / "out/.unfinished/lock"), pytest.raises(FigclsError, match="Another command"):
         run({"a.png": png()})
 

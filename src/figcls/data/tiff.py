@@ -65,6 +65,8 @@ def _with_tifffile(page: Any) -> Image.Image:
     photometric = tifffile.PHOTOMETRIC(page.photometric).name
     if photometric not in CHANNELS or page.samplesperpixel > 16:
         raise ValueError(f"a {photometric} TIFF with {page.samplesperpixel} samples of this depth is not read")
+    if max(np.add(page.dataoffsets, page.databytecounts)) > page.parent.filehandle.size:
+        raise OSError("the file is truncated")  # some codecs would fill the rest with black
     planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (separate samples, H, W, contiguous samples)
     samples = planes[0] if len(planes) == 1 else np.concatenate(list(planes), axis=2)
     orientation, profile = page.tags.valueof("Orientation"), page.tags.valueof("InterColorProfile")

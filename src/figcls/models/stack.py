@@ -125,8 +125,8 @@ class Stack(Committee):
         start = torch.cat([prior.new_tensor([WEIGHT] * len(used) + [POWER]), prior])
         weights, power, biases = unpack(minimise(loss, start.double()).float())
         weights = torch.outer(weights * used, rarity**power)
-        lone = covered & (y.bincount(minlength=classes) == 0)
-        if lone.any() and len(y) > 1:
+        lone = covered & (y.bincount(minlength=classes) == 0) & (sizes < len(y) / 4)
+        if lone.any():
             _lift(lone, covered & ~lone, evidence.float(), weights, biases)
         return weights, biases, covered
 
@@ -142,7 +142,7 @@ class Stack(Committee):
 
 
 def _lift(lone: Tensor, rivals: Tensor, evidence: Tensor, weights: Tensor, biases: Tensor) -> None:
-    """Weight the `lone` classes, which come from one group, so that they can win. Changes `weights` and `biases`.
+    """Weight the `lone` classes, small and from one group, so that they can win. Changes `weights` and `biases`.
 
     Out of fold nothing speaks for such a class, so the fit would silence it. It is raised until it nearly takes one
     of the other figures: a new figure that is more like it than all of those were goes to it.
