@@ -3,7 +3,6 @@ import io
 import os
 import re
 import shutil
-import re
 import signal
 import subprocess
 import sys
