@@ -19,6 +19,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 notebooks: $(READY)  ## Run the notebooks, which are kept without their outputs
 	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter execute notebooks/*.ipynb

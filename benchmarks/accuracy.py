@@ -25,7 +25,7 @@ from figcls import train
 from figcls.data.sources import read_figures
 from figcls.data.tables import read_table, write_table
 from figcls.evaluation.bootstrap import accuracy_interval, difference_interval
-from figcls.files import cache_folder
+from figcls.runtime.files import cache_folder
 
 TASKS = {"modalities": ("modalities", "label"), **{name: ("medpix", name) for name in ("label", "plane", "region")}}
 COLUMNS = ["id", "image", "label", "caption", "fulltext", "group", "split"]

@@ -15,9 +15,9 @@ from harness import data_folder, record, seconds
 from torch import Tensor
 from torchvision.transforms.v2.functional import resize
 
-from figcls.data.images import read_image
+from figcls.data.images.reader import read_image
 from figcls.features.bovw import BagOfVisualWords, DenseSift
-from figcls.features.neighbours import load_faiss
+from figcls.learners.neighbours import load_faiss
 
 SIDE = 256
 THREADS = 2

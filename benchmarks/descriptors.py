@@ -12,9 +12,9 @@ from harness import data_folder, record, seconds
 from PIL import Image
 
 from figcls import features
-from figcls.data.views import View, render
-from figcls.devices import choose_device
+from figcls.data.images.views import View, render
 from figcls.features import descriptors, viewpoint
+from figcls.runtime.devices import choose_device
 
 
 def figures(count: int, side: int) -> torch.Tensor:

@@ -12,17 +12,20 @@ import peers
 import stand_ins
 from harness import figcls, python, record, scratch
 
-from figcls.overrides import CONF
+from figcls.commands.overrides import CONF
 from figcls.report.paper import RUNS
 
 EXPERIMENTS = [*RUNS, *sorted({path.stem for path in (CONF / "experiment").glob("*.yaml")} - set(RUNS))]
 BY_GRADIENT = ("googlenet_prelu", "finetune")
 SMALL = 50
+WITH_BACKBONE = "mixed_decaf", "resnet_pinv", "ensemble", "finetune"
 
 
 def small(experiment: str, data: Path, folder: Path) -> None:
     settings = [f"experiment={experiment}", f"data.path={data / 'articles.csv'}", f"out={folder / experiment}"]
-    settings += [f"backbone={peers.RESNET}"] * (experiment != "auto") + ["fit.epochs=1"] * (experiment in BY_GRADIENT)
+    settings += [f"backbone={peers.RESNET}"] * (experiment in WITH_BACKBONE) + ["fit.epochs=1"] * (
+        experiment in BY_GRADIENT
+    )
     cost = figcls("train", *settings, cache=folder / f"{experiment}-cache")
     record(f"train {experiment} on {SMALL} figures, cold", **cost._asdict())
 
@@ -32,8 +35,8 @@ def large(experiment: str, data: Path, count: int, folder: Path) -> None:
     settings = [f"experiment={experiment}", f"data.path={data / 'articles.csv'}", f"out={folder / experiment}"]
     if experiment == "auto":
         settings += ["+features.tokens.extractor.size=28"]
-    else:
-        settings += ["network_size=64", f"backbone={folder / 'network'}"]
+    settings += ["network_size=64"] * (experiment in (*WITH_BACKBONE, *BY_GRADIENT))
+    settings += [f"backbone={folder / 'network'}"] * (experiment in WITH_BACKBONE)
     cost = figcls("train", *settings, *["fit.epochs=1"] * (experiment in BY_GRADIENT))
     peer = {}
     if experiment == "text_svm":

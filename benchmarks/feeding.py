@@ -12,10 +12,11 @@ import stand_ins
 from harness import record, scratch
 
 import figcls
+from figcls.data.images.views import View
 from figcls.data.sources import read_figures
-from figcls.data.views import View
-from figcls.features import workers
-from figcls.features.extraction import FeatureSet
+from figcls.engine import schedule
+from figcls.engine.engine import Engine
+from figcls.features.feature_set import FeatureSet
 
 COUNT = 10_000
 SHAPES = {"ResNet-152": (224, 3048), "auto": (168, 4608)}
@@ -39,14 +40,14 @@ def _processor_seconds() -> np.ndarray:
 def main() -> None:
     with (
         scratch() as folder,
-        mock.patch.dict(workers.SCHEDULES, cpu=workers.SCHEDULES["cuda"]),
-        mock.patch.dict(workers.BATCH, cpu=workers.BATCH["cuda"]),
+        mock.patch.object(schedule, "FED_BY_PROCESSES", {"cpu"}),
+        mock.patch.dict(schedule.INPUTS, cpu=schedule.INPUTS["cuda"]),
     ):
         figures = read_figures(stand_ins.figures(folder / "data", COUNT) / "images.csv")
         for name, (side, width) in SHAPES.items():
             features = FeatureSet({"a": {"extractor": {"kind": "free", "side": side, "width": width}}})
             start = _processor_seconds()
-            features.extract(figures)
+            Engine(features).extract(figures)
             main_thread, decoders = _processor_seconds() - start
             record(
                 f"feeding {name} from 320-pixel JPEGs",

@@ -13,7 +13,7 @@ from harness import figcls, record, scratch, seconds, timed
 from PIL import Image
 
 from figcls import load
-from figcls.features.digests import SETTLED
+from figcls.engine.image_hashes import SETTLED
 
 COUNT = 50
 KINDS = {

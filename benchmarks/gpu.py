@@ -23,7 +23,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from figcls import load
 from figcls.data.sources import read_figures
-from figcls.features.extraction import FeatureSet
+from figcls.engine.engine import Engine
+from figcls.features.feature_set import FeatureSet
 
 SLOT = 570  # seconds
 ROOT = Path(__file__).parents[1]
@@ -49,8 +50,9 @@ def rates(folder: Path) -> None:
     figures, few = read_figures(folder / "data/images.csv"), stand_ins.figures(folder / "few", TRAINING, classes=6)
     paths = [figure.image for figure in figures]
     features = FeatureSet({"a": {"extractor": {"kind": "backbone", "name": str(folder / "resnet")}}})
-    features.to("cuda" if ON_GPU else "cpu").extract(read_figures(few / "images.csv"))
-    record("ResNet-152 features", **busy(lambda: features.extract(figures))[1], target=5000)
+    engine = Engine(features.to("cuda" if ON_GPU else "cpu"))
+    engine.extract(read_figures(few / "images.csv"))
+    record("ResNet-152 features", **busy(lambda: engine.extract(figures))[1], target=5000)
 
     for experiment, backbone, target in (("auto", "dino", 5000), ("ensemble", "resnet", 500)):
         os.environ["FIGCLS_CACHE"], run = str(folder / f"{experiment}-cache"), folder / experiment

@@ -16,8 +16,8 @@ from PIL import Image, ImageDraw
 
 from figcls.data.figure import Figure
 from figcls.data.groups import find_groups
+from figcls.data.images.views import render
 from figcls.data.sources import read_figures
-from figcls.data.views import render
 from figcls.features import fingerprint
 
 SIZE = 100_000

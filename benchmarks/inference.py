@@ -31,12 +31,12 @@ def main(*experiments: str) -> None:
             ours = figcls("predict", run, folder / "figures.csv", "--out", out, cache=folder / "empty").seconds
             rates = {"figures_per_second": len(paths) / ours, "plain_timm": len(paths) / plain, "ratio": plain / ours}
             times = {"cold_seconds": cold.seconds, "cached_seconds": cached.seconds}
-            model, blocks = load(run, "cpu"), {"logits": torch.from_numpy(outputs)}
+            model, blocks = load(run, "cpu").model, {"logits": torch.from_numpy(outputs)}
             if experiment == "auto":
                 rows = [row for row, figure in enumerate(labelled[:COUNT]) if figure.split == "train"]
                 _, fitting = timed(peers.probe, outputs[rows], [labelled[row].label for row in rows])
                 times["probe_seconds"] = plain * len(labelled) / len(paths) + fitting
-                blocks, alike = timed(peers.plain_tokens, paths, model.features.view("tokens").size)
+                blocks, alike = timed(peers.plain_tokens, paths, model.features.extractors["tokens"].view.size)
                 rates["plain_timm_at_our_size"] = len(paths) / alike
             theirs = model(blocks).argmax(1)  # the same head on the peer's features
             same = [row["predicted"] == model.classes[i] for row, i in zip(read_table(out), theirs, strict=True)]

@@ -16,7 +16,7 @@ from PIL import Image
 
 from figcls.data.tables import write_table
 from figcls.data.taxonomy import CLASS_NAMES
-from figcls.threads import in_threads
+from figcls.runtime.threads import in_threads
 
 IMAGECLEF = 14_166
 """The paper's ten thousand training figures, and its 4,166 test figures."""

@@ -20,9 +20,11 @@ from torchvision.datasets import ImageFolder
 from torchvision.transforms import v2
 
 from figcls.data.figure import Figure
-from figcls.devices import choose_device
-from figcls.models.googlenet import GoogLeNet
-from figcls.training.gradient import fit_network
+from figcls.features.networks.googlenet import GoogLeNet
+from figcls.runtime.devices import choose_device
+from figcls.runtime.startup import keep_freed_memory
+from figcls.training.gradient.fit import fit_network
+from figcls.training.settings import Recipe
 
 RECIPE = OmegaConf.to_container(OmegaConf.load(Path(__file__).parents[1] / "conf/fit/googlenet.yaml"))
 
@@ -52,7 +54,9 @@ def plain_epoch(figures: Subset, classes: int) -> float:
 
 def figcls_epoch(network: GoogLeNet, figures: list[Figure], classes: list[str]) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        fit_network(network, figures, [], classes, RECIPE | {"snapshot": 3}, {}, Path(folder), seed=0)
+        keep_freed_memory()  # as the command does
+        recipe, checkpoint = Recipe(**RECIPE | {"snapshot": 3}), Path(folder, "scratch", "last.pt")
+        fit_network(network, figures, [], classes, recipe, {}, Path(folder), checkpoint, seed=0)
         *_, before, last = EventAccumulator(folder).Reload().Scalars("loss/train")
     return last.wall_time - before.wall_time
 

@@ -11,6 +11,7 @@ name: ${hydra:runtime.choices.experiment}
 out: null  # the run folder; by default the first free one of runs/<experiment>, runs/<experiment>-2, …
 overwrite: false
 seed: 0
+cache: true  # keep features on disk
 folds: 5  # grouped folds, for calibration and the out-of-fold scores
 
 backbone: null  # a timm name or a folder of weights, in the experiments that have one

@@ -7,8 +7,8 @@ import torch
 from hypothesis import settings
 from support import save_random_bert, save_random_network
 
-from figcls.console import log
 from figcls.data.demo import draw_demo
+from figcls.runtime.console import log
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")

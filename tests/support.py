@@ -9,10 +9,10 @@ from unittest import mock
 import torch
 from safetensors.torch import save_file
 
-from figcls import cli
+from figcls import commands
 from figcls import train as train_module
-from figcls.console import log
-from figcls.features.meaning import SHAPE
+from figcls.features.text.sentence_encoder import SHAPE
+from figcls.runtime.console import log
 
 SMALL = ["working_size=48", "folds=2", "features.bovw.extractor.words=64"]
 """Settings that make the experiments with visual words quick."""
@@ -31,7 +31,7 @@ def exit_code(main, arguments):
 
 def figcls(*arguments):
     """Run a command in this process, and give its exit code."""
-    return exit_code(cli.main, arguments)
+    return exit_code(commands.main, arguments)
 
 
 def try_training(*overrides):

@@ -13,14 +13,14 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map
 
 from figcls import features
+from figcls.commands.overrides import CONF
 from figcls.evaluation import selection
-from figcls.evaluation.study import Study
+from figcls.evaluation.cross_validation import CrossValidation
 from figcls.features import descriptors, viewpoint
 from figcls.learners.calibration import Temperature
 from figcls.models import recipe
-from figcls.models.classifier import fitted
+from figcls.models.classifiers.base import fitted
 from figcls.models.novelty import Novelty
-from figcls.overrides import CONF
 
 META = torch.device("meta")
 CLOSED_FORM = "mixed_decaf hierarchical_svm late_fusion ensemble viewpoint auto".split()  # noqa: SIM905
@@ -92,7 +92,7 @@ def test_selection_and_novelty_away_from_the_cpu():
     with Elsewhere():
         X, y, groups = (tensor.to(META) for tensor in clusters(rows=36))
         spec = {"kind": "fusion", "blocks": {"a": [{"kind": "standardise"}]}, "head": {"kind": "linear_svm"}}
-        study = Study(spec, list("abc"), {"a": X}, y, groups, 0)
+        study = CrossValidation(spec, list("abc"), {"a": X}, y, groups, 0)
         assert selection.selection_error(study, y < 0).rows[2]["error"] < 0.3
         assert selection.leave_one_out(study, "group").rows[0]["accuracy"] > 0.7
         novelty = Novelty("a").to(META)
@@ -108,7 +108,8 @@ def test_extractors_away_from_the_cpu(name):
     with Elsewhere():
         rows = extractor.to(META)(images.to(META))
         assert rows.device == META
-    torch.testing.assert_close(rows.float(), expected.float(), atol=1, rtol=1e-3)
+    assert expected.any()
+    torch.testing.assert_close(rows.float(), expected.float(), atol=float(name == "dense_sift") or 1e-4, rtol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,11 @@ defaults:
   - /model@model.members.mixed_nmf: nmf_svm
 
 backbone: resnet152.a1_in1k
+svm_probability: false  # true ranks an SVM's classes by LibSVM's probabilities, which need five more fits
 model:
   kind: vote
   points: [5, 3, 1]
   members:
-    mixed_decaf: {blocks: [colour, texture, bovw, text, decaf]}
-    mixed_svm: {blocks: [colour, texture, bovw, text]}
-    mixed_nmf: {blocks: [colour, texture, bovw, text]}
+    mixed_decaf: {blocks: [colour, texture, bovw, text, decaf], head: {probability: "${svm_probability}"}}
+    mixed_svm: {blocks: [colour, texture, bovw, text], head: {probability: "${svm_probability}"}}
+    mixed_nmf: {blocks: [colour, texture, bovw, text], head: {probability: "${svm_probability}"}}

@@ -7,11 +7,15 @@ defaults:
   - /model@model.members.colour.member: svm
   - /model@model.members.texture.member: svm
 
+svm_probability: false  # true takes LibSVM's own probabilities, which need five more fits
 model:
   kind: late_fusion
   top: 3
   members:
-    text: {kind: likelihood, member: {blocks: [text]}}
-    bovw: {kind: likelihood, member: {blocks: [bovw]}}
-    colour: {kind: likelihood, member: {blocks: [colour]}}
-    texture: {kind: likelihood, member: {blocks: [texture]}}
+    text: &member
+      kind: likelihood
+      softmax: ${svm_probability}
+      member: &svm {blocks: [text], head: {probability: "${svm_probability}"}}
+    bovw: {<<: *member, member: {<<: *svm, blocks: [bovw]}}
+    colour: {<<: *member, member: {<<: *svm, blocks: [colour]}}
+    texture: {<<: *member, member: {<<: *svm, blocks: [texture]}}

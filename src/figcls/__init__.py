@@ -9,12 +9,14 @@ from figcls.registry import register
 __all__ = ["Extractor", "FigclsError", "features", "load", "read_image", "register"]
 
 # Imported on first use, so that `figcls --help` does not wait for torch.
-_HOMES = {"Extractor": "features.base", "load": "models.storage", "read_image": "data.images"}
+_HOMES = {"Extractor": "features.base", "load": "engine.predictor", "read_image": "data.images.reader"}
 
 
 def __getattr__(name: str) -> Any:
-    if name == "features":
-        return import_module("figcls.features")
+    if name in ("features", "train"):
+        return import_module(f"figcls.{name}")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("figcls")
     if name in _HOMES:
         return getattr(import_module(f"figcls.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'figcls' has no attribute {name!r}")

@@ -1,3 +1,3 @@
-from figcls.cli import main
+from figcls.commands import main
 
 main()

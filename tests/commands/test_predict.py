@@ -16,8 +16,8 @@ from support import in_new_process, read_metrics, train
 
 import figcls
 from figcls.data.tables import read_table, write_table
-from figcls.features import extraction, workers
-from figcls.report.sprites import Sprite
+from figcls.engine import batches, engine, schedule
+from figcls.features.sprite import Sprite
 
 
 @pytest.fixture(scope="module")
@@ -163,10 +163,11 @@ def test_a_model_file_builds_only_registered_parts(change, message, run, tmp_pat
 
 
 def test_evaluate_decodes_each_image_once_for_its_answer_and_fingerprint(run, drawn, tmp_path, monkeypatch):
-    decoded, open_views = [], workers.open_views
+    decoded, open_views = [], batches.open_views
     monkeypatch.setenv("FIGCLS_CACHE", str(tmp_path / "empty"))
-    monkeypatch.setattr(workers, "open_views", lambda *given: decoded.append(given[1]) or open_views(*given))
-    monkeypatch.setitem(extraction.CHUNK, "cpu", 20)
+    monkeypatch.setattr(batches, "open_views", lambda *given: decoded.append(given[1]) or open_views(*given))
+    monkeypatch.setattr(engine, "CHUNK", 20)
+    monkeypatch.setitem(schedule.FIGURES, "cpu", 3)
     assert command("evaluate", run, run / "predictions.csv", "--out", tmp_path / "check") == 0
     assert [len(views) for views in decoded if views != {Sprite.view}] == [2] * 48
     for column in ("predicted", "fingerprint"):
@@ -186,8 +187,9 @@ def test_to_a_text_model_an_unreadable_image_is_no_error(drawn, tmp_path):
     )
 
 
-def test_chunks_that_are_classified_side_by_side_keep_their_order(run, drawn, tmp_path, monkeypatch):
-    monkeypatch.setitem(extraction.CHUNK, "cpu", 5)
+def test_chunks_keep_their_order(run, drawn, tmp_path, monkeypatch):
+    monkeypatch.setattr(engine, "CHUNK", 5)
+    monkeypatch.setitem(schedule.FIGURES, "cpu", 3)
     monkeypatch.setenv("FIGCLS_CACHE", str(tmp_path / "empty"))
     threads = torch.get_num_threads()
     assert command("predict", run, drawn, "--out", tmp_path / "p.csv") == 0

@@ -18,9 +18,9 @@ from support import exit_code, figcls, read_metrics, train, try_training
 from figcls import train as train_module
 from figcls.data.tables import read_table, write_table
 from figcls.errors import FigclsError
-from figcls.outputs import RECORD, result_file
 from figcls.report import paper
-from figcls.runs import numbered_run_folder, run_folder
+from figcls.runtime.outputs import RECORD, result_file
+from figcls.runtime.runs import numbered_run_folder, run_folder
 
 
 def contents(folder, hidden=False):
@@ -45,7 +45,7 @@ def run(captions, tmp_path_factory):
 @pytest.fixture
 def commands(run, captions, drawn, tmp_path, monkeypatch):
     """Each command as a function that writes, or replaces, a result in `tmp_path/out`."""
-    monkeypatch.setattr("figcls.features.similarity.embed", mean_colours)
+    monkeypatch.setattr("figcls.curation.review.similarity.embed", mean_colours)
     monkeypatch.setattr("figcls.report.results.make_exhibits", lambda *_: {})  # the plots take most of the time
     out, image = tmp_path / "out", drawn.parent / "images/figure-001.jpg"
     settings = "experiment=text_svm", "folds=2", f"data.path={captions}", "overwrite=true"

@@ -7,10 +7,9 @@ from PIL import Image
 from support import in_new_process, read_metrics, train, try_training
 
 from figcls.data.tables import read_table, write_table
-from figcls.features.cache import RowCache
-from figcls.features.workers import BATCH
-from figcls.runs import run_folder
-from figcls.training.extraction import BATCHES_A_STEP
+from figcls.engine.cache import Cache
+from figcls.engine.schedule import FIGURES
+from figcls.runtime.runs import run_folder
 
 
 @pytest.fixture
@@ -43,8 +42,8 @@ def test_paths_work_as_typed(name, drawn, tmp_path, monkeypatch):
         ("experiment=resnet", "resnet_pinv"),
         ("data.pth=x", "no setting 'data.pth'"),
         ("figures/", "name=value"),
-        ("folds=1", "folds must be"),
-        ("overwrite=maybe", "true or false"),
+        ("folds=1", "folds must be greater"),
+        ("overwrite=maybe", "a valid boolean"),
         ("data=imageclef2016", "data.path"),
         ("+model.head.degree=3", "Wrong settings for 'svm'"),
         ("model.head.kind=forest", "Nothing is registered as 'forest'"),
@@ -137,7 +136,7 @@ def test_with_no_data_the_demo_set_is_used_and_called_synthetic(tmp_path, monkey
 def test_a_signal_during_extraction_stops_a_whole_multirun(stop, pinv, drawn, tmp_path, monkeypatch):
     monkeypatch.setenv("FIGCLS_CACHE", str(tmp_path / "cache"))
     sent = []
-    monkeypatch.setattr(RowCache, "put", lambda *_: sent.append(stop) or signal.raise_signal(stop))
+    monkeypatch.setattr(Cache, "put", lambda *_: sent.append(stop) or signal.raise_signal(stop))
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     code = try_training("-m", *pinv, f"data.path={drawn}", "seed=1,2", f"out={tmp_path / 'runs'}")
@@ -178,7 +177,7 @@ def test_the_svms_limit_counts_the_training_split(test_share, code, drawn, tmp_p
 
 
 def test_two_processes_extract_each_figure_once_when_one_has_a_step_more(pinv, tmp_path, monkeypatch):
-    count = 2 * BATCHES_A_STEP * BATCH["cpu"] + 1
+    count = 2 * FIGURES["cpu"] + 1
     for index in range(count):
         (folder := tmp_path / "data" / str(index % 2)).mkdir(parents=True, exist_ok=True)
         Image.new("RGB", (8, 8), (index // 2, index % 2 * 200, 9)).save(folder / f"{index}.png")

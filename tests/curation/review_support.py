@@ -10,7 +10,7 @@ import torch
 from lxml import html
 from PIL import Image
 
-from figcls.data.images import open_image
+from figcls.data.images.reader import open_image
 from figcls.data.tables import write_table
 
 COLOURS = {"red": (220, 30, 30), "green": (30, 200, 30), "blue": (30, 30, 220)}

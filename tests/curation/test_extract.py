@@ -16,9 +16,10 @@ from filelock import FileLock
 from PIL import Image
 
 from figcls.curation import panels
-from figcls.curation.extract import archives, extract
+from figcls.curation.extract import extract
 from figcls.data.sources import read_figures
 from figcls.data.tables import read_table, write_table
+from figcls.documents import archives
 from figcls.errors import FigclsError
 
 

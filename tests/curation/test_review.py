@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import torch
 from curation.review_support import make_manifest, mean_colours, page_data
 from PIL import Image
 
@@ -23,7 +24,7 @@ def embedded(monkeypatch):
         ids.extend(figure.id for figure in figures)
         return mean_colours(figures)
 
-    monkeypatch.setattr("figcls.features.similarity.embed", embed)
+    monkeypatch.setattr("figcls.curation.review.similarity.embed", embed)
     return ids
 
 
@@ -90,7 +91,7 @@ def test_without_the_network_s_weights_there_is_still_a_page(tmp_path, monkeypat
     def offline(figures):
         raise FigclsError("Could not load the weights")
 
-    monkeypatch.setattr("figcls.features.similarity.embed", offline)
+    monkeypatch.setattr("figcls.curation.review.similarity.embed", offline)
     summary = review([make_manifest(tmp_path, [{}] * 3)], tmp_path / "r.html")
     assert shown(summary.out) == [0, 1, 2] and "are off. Could not load the weights" in str(summary)
 
@@ -115,7 +116,7 @@ def test_guesses_about_another_column_are_left_out():
 
 def test_a_sample_reads_its_own_images_only_and_holds_no_guess(tmp_path, monkeypatch, embedded):
     opened, open_plain = [], pictures.open_plain
-    monkeypatch.setattr(pictures, "open_plain", lambda path, **_: opened.append(path.stem) or open_plain(path))
+    monkeypatch.setattr(pictures, "open_plain", lambda path, *_: opened.append(path.stem) or open_plain(path))
     manifest = make_manifest(tmp_path, [{"predicted": "gel", "confidence": 0.4, "unfamiliar": "true"}] * 40)
     page = review([manifest], tmp_path / "r.html", sample=7).out
     rows = shown(page)
@@ -189,7 +190,7 @@ def test_a_file_that_browsers_show_differently_is_not_linked(tmp_path):
 def test_short_vectors_keep_neighbours_and_clusters_are_pure():
     rng = np.random.default_rng(0)
     truth = np.repeat(np.arange(6), [60, 60, 40, 20, 10, 10])
-    result = likeness(rng.normal(size=(6, 200))[truth] + rng.normal(size=(200, 200)))
+    result = likeness(torch.tensor(rng.normal(size=(6, 200))[truth] + rng.normal(size=(200, 200))))
     assert result.vectors.shape == (200, 64) and result.vectors.dtype == np.int8
     products = result.vectors.astype(int) @ result.vectors.T.astype(int)
     assert np.allclose(products.diagonal(), 127**2, rtol=0.02)
@@ -199,7 +200,7 @@ def test_short_vectors_keep_neighbours_and_clusters_are_pure():
 
 @pytest.mark.parametrize("embedding", [np.ones((5, 8)), np.eye(2), np.eye(3)[[0, 0, 0, 0, 0, 1, 1, 1, 1]]])
 def test_copies_and_tiny_sets_can_be_clustered(embedding):
-    result = likeness(embedding)
+    result = likeness(torch.tensor(embedding))
     assert sorted(result.places) == list(range(len(embedding))) and result.clusters.min() == 0
 
 

@@ -31,7 +31,7 @@ def person(browser, tmp_path):
 @pytest.fixture
 def show(person, tmp_path, monkeypatch):
     """Write review.html for some rows or a file, and open it."""
-    monkeypatch.setattr("figcls.features.similarity.embed", mean_colours)
+    monkeypatch.setattr("figcls.curation.review.similarity.embed", mean_colours)
 
     def show(source, **options):
         manifest = make_manifest(tmp_path / "figures", source) if isinstance(source, list) else source

@@ -2,7 +2,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from figcls.data import demo
-from figcls.data.images import open_image
+from figcls.data.images.reader import open_image
 from figcls.data.sources import read_figures
 from figcls.data.taxonomy import CLASS_NAMES
 

@@ -8,7 +8,7 @@ from pydicom import uid
 from pydicom.encaps import encapsulate
 from pydicom.pixels import apply_modality_lut, apply_windowing, convert_color_space
 
-from figcls.data.images import open_image
+from figcls.data.images.reader import open_image
 from figcls.errors import ImageError
 
 RGB = np.random.default_rng(0).integers(0, 256, (32, 40, 3), dtype=np.uint8)

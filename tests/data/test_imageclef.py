@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from figcls.data.imageclef import figure_id
-from figcls.data.imageclef_text import read_captions, read_labels
 from figcls.data.sources import read_figures, read_imageclef2016
+from figcls.data.sources.imageclef import figure_id
+from figcls.data.sources.imageclef_text import read_captions, read_labels
 from figcls.data.taxonomy import CLASS_NAMES, spell_out
 from figcls.errors import FigclsError
 

@@ -14,7 +14,7 @@ import tifffile
 import torch
 from PIL import Image, ImageCms, PngImagePlugin
 
-from figcls.data.images import open_image, open_plain, read_image
+from figcls.data.images.reader import open_image, open_plain, read_image
 from figcls.errors import ImageError
 
 RNG = np.random.default_rng(0)
@@ -198,7 +198,7 @@ def test_files_of_instruments_show_what_a_viewer_does(name):
 
 
 def test_huge_images_take_turns_and_lack_of_memory_is_no_damage(monkeypatch):
-    monkeypatch.setattr("figcls.data.memory.BUDGET", 2 * GREY.size)
+    monkeypatch.setattr("figcls.data.images.memory.BUDGET", 2 * GREY.size)
     inside, most = [], []
 
     def finish(image):
@@ -207,11 +207,11 @@ def test_huge_images_take_turns_and_lack_of_memory_is_no_damage(monkeypatch):
         most.append(len(inside))
         return inside.pop()
 
-    monkeypatch.setattr("figcls.data.images._finish", finish)
+    monkeypatch.setattr("figcls.data.images.reader._finish", finish)
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda _: open_plain("figure", data=png(GREY)), range(12)))
     assert max(most) == 2
-    monkeypatch.setattr("figcls.data.images._finish", lambda _: bytearray(2**62))
+    monkeypatch.setattr("figcls.data.images.reader._finish", lambda _: bytearray(2**62))
     with pytest.raises(ImageError, match="not enough memory"):
         open_image("figure", data=png(GREY))
 
@@ -356,7 +356,7 @@ def test_pillows_limits_stay_in_force():
 
 
 def test_the_readers_import_nothing_slow():
-    code = "import sys, figcls.data.images, figcls.data.sources, figcls.data.splits; print(*sys.modules)"
+    code = "import sys, figcls.data.images.reader, figcls.data.sources, figcls.data.splits; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {"torch", "pandas", "pydicom", "tifffile"} & set(modules) == set()
 

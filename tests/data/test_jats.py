@@ -1,6 +1,7 @@
 import pytest
 
-from figcls.data import jats, jats_figures
+from figcls.documents import jats
+from figcls.documents import jats_reader as jats_figures
 from figcls.errors import FigclsError
 
 BY = '<permissions><license xlink:href="https://creativecommons.org/licenses/by/4.0/"/></permissions>'

@@ -13,8 +13,8 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from figcls.data.manifest import TableOptions, manifest_columns, manifest_row
 from figcls.data.sources import read_figures
+from figcls.data.sources.manifest import TableOptions, manifest_columns, manifest_row
 from figcls.data.tables import write_table
 from figcls.errors import FigclsError
 

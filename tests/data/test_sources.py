@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from figcls.data.figure import Figure
-from figcls.data.manifest import manifest_columns, manifest_row
 from figcls.data.sources import read_figures
+from figcls.data.sources.manifest import manifest_columns, manifest_row
 from figcls.data.tables import write_table
 from figcls.errors import FigclsError
 

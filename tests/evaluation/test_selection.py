@@ -3,7 +3,7 @@ import torch
 from support import clusters
 
 from figcls.evaluation import analysis, selection
-from figcls.evaluation.study import Study, accuracy
+from figcls.evaluation.cross_validation import CrossValidation, accuracy
 from figcls.learners import svm
 
 
@@ -11,7 +11,7 @@ def study(head="svm", **blocks):
     X, y, groups = clusters(spread=3)
     blocks = {"signal": X, **blocks}
     spec = {"kind": "fusion", "blocks": {name: [{"kind": "standardise"}] for name in blocks}, "head": {"kind": head}}
-    return Study(spec, ["a", "b", "c"], blocks, y, groups, seed=0)
+    return CrossValidation(spec, ["a", "b", "c"], blocks, y, groups, seed=0)
 
 
 def test_bootstraps_draw_whole_groups_and_score_the_rest():

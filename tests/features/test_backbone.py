@@ -4,7 +4,8 @@ import torch
 from PIL import Image
 
 from figcls import features
-from figcls.data.views import View, render
+from figcls.data.images.views import View, render
+from figcls.engine.backends import TorchBackend, folding
 from figcls.errors import FigclsError
 
 
@@ -18,7 +19,6 @@ def test_pooled_and_logits_equal_timms_own(tiny_resnet):
     mean, std = (torch.tensor(plain.pretrained_cfg[key]).view(3, 1, 1) for key in ("mean", "std"))
     inputs = (images() / 255 - mean) / std
     rows, parts = backbone(images()), backbone.parts()
-    assert not any(isinstance(module, torch.nn.BatchNorm2d) for module in backbone.fast().layer1.modules())
     torch.testing.assert_close(rows[:, parts["logits"]], plain(inputs), atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(
         rows[:, parts["pooled"]], plain.forward_features(inputs).mean((2, 3)), atol=1e-4, rtol=1e-4
@@ -33,14 +33,21 @@ def test_the_inference_copy_equals_other_resnets(name):
             torch.nn.init.uniform_(norm.weight, 0.3, 0.7)
     for batch in (images(32), images(48)[:1]):
         expected = backbone.network(backbone.normalise(batch))
-        torch.testing.assert_close(backbone(batch)[:, -1000:], expected, atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(TorchBackend().prepare(backbone)(batch)[:, -1000:], expected, atol=1e-4, rtol=1e-4)
 
 
-def test_the_folded_copy_follows_new_weights(tiny_resnet):
-    backbone = features.create("backbone", name=str(tiny_resnet))
-    before = backbone(images())
-    backbone.load_state_dict({key: value * 1.1 for key, value in backbone.state_dict().items()})
-    assert not torch.allclose(backbone(images()), before, atol=1e-3)
+@pytest.mark.parametrize("private_operators", [True, False])
+def test_a_resnet_is_folded_with_or_without_torchs_private_operators(private_operators, tiny_resnet, monkeypatch):
+    if not private_operators:
+        monkeypatch.setattr(torch.ops, "mkldnn", object())
+        monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported")
+    monkeypatch.setattr(folding, "_can_fuse", folding._can_fuse.__wrapped__)
+    backbone = features.create("backbone", name=str(tiny_resnet), precision="float32" if private_operators else "auto")
+    fast = TorchBackend().prepare(backbone)
+    torch.testing.assert_close(fast(images()), backbone(images()), atol=1e-4, rtol=1e-4)
+    kinds = [{type(module) for module in own.network.layer1.modules()} for own in (backbone, fast)]
+    assert torch.nn.BatchNorm2d in kinds[0] - kinds[1]
+    assert (folding.FusedBlock in kinds[1]) == (private_operators and "AVX" in torch.backends.cpu.get_cpu_capability())
 
 
 def test_resnet_152_gives_1000_outputs():

@@ -162,7 +162,7 @@ def test_a_huge_training_set_is_sampled(monkeypatch):
 def test_mistakes_are_named(unseen):
     with pytest.raises(FigclsError, match="prepare"):
         features.create("bovw")(unseen)
-    with pytest.raises(FigclsError, match="sample must be a whole number of at least 150"):
+    with pytest.raises(FigclsError, match="sample must be at least per_image"):
         features.create("bovw", sample=100)
 
 

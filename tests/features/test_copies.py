@@ -7,14 +7,15 @@ from PIL import Image, ImageDraw
 
 from figcls.data.figure import Figure
 from figcls.data.sources import read_figures
+from figcls.engine.engine import Engine
 from figcls.features import fingerprint
-from figcls.features.extraction import FeatureSet
+from figcls.features.feature_set import FeatureSet
 
 
 def linked(images):
     """For each image, the first one that it is taken for a copy of."""
     figures = [Figure(str(row), image) for row, image in enumerate(images)]
-    block = FeatureSet(fingerprint.BLOCK).extract(figures).blocks["fingerprint"]
+    block = Engine(FeatureSet(fingerprint.BLOCK)).extract(figures).blocks[fingerprint.NAME]
     shared = fingerprint.shared_by_copies(fingerprint.fingerprints(figures, block), block)
     first = {name: row for row, name in reversed(list(enumerate(shared)))}
     return [first[name] for name in shared]

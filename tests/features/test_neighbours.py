@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from figcls.features.neighbours import gpu_index, load_faiss, nearest
+from figcls.learners.neighbours import gpu_index, load_faiss, nearest
 
 
 def cloud(count, seed):

@@ -117,8 +117,8 @@ def test_flat_images_keep_their_frames_as_blanks(height, width, count):
 
 
 def test_mistakes_are_named():
-    with pytest.raises(FigclsError, match="opponent, grey, hsv"):
-        DenseSift("lab")
+    with pytest.raises(FigclsError, match="'opponent', 'hsv' or 'grey'"):
+        features.create("dense_sift", colour="lab")
     with pytest.raises(FigclsError, match="uint8"):
         DenseSift()(torch.rand(1, 3, 32, 32))
 

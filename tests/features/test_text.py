@@ -1,21 +1,23 @@
 import torch
 
 from figcls import features
-from figcls.features import text
+from figcls.features.text import words as text
+
+
+def stems(text, **settings):
+    words = features.create("words", **settings)
+    words.prepare([text])
+    assert words([text]).to_dense().all()
+    return set(words.terms)
 
 
 def test_the_papers_steps():
-    assert text.stems("The 45-year-old's CELLS were stained,  in 2 ﬁgures (p<0.05).") == [
-        "yearold",
-        "cell",
-        "stain",
-        "figur",
-        "p",
-    ]
+    text = "The 45-year-old's CELLS were stained,  in 2 ﬁgures (p<0.05)."
+    assert stems(text) == {"yearold", "cell", "stain", "figur", "p"}
 
 
 def test_parted_words_keep_their_digits():
-    assert text.stems("Axial T2-weighted PET/CT of 12", parted=True) == ["axial", "t2", "weight", "pet", "ct"]
+    assert stems("Axial T2-weighted PET/CT of 12", parted=True) == {"axial", "t2", "weight", "pet", "ct"}
 
 
 def test_counts_are_sparse_over_the_training_vocabulary():

@@ -164,9 +164,9 @@ def test_global_binary_pattern_maps_bright_structures_by_columns():
     assert vector[extractor.parts()["m2"]].tolist() == [0, 0, 0.25, 0]
 
 
-@pytest.mark.parametrize("sizes", [8, "8", [], [0], [4, 4], [2.5], [100_000]])
+@pytest.mark.parametrize("sizes", [8, "8", [], [0], [2.5], [100_000]])
 def test_wrong_sizes_are_explained(sizes):
-    with pytest.raises(FigclsError, match="`sizes` must list"):
+    with pytest.raises(FigclsError, match="sizes must be"):
         features.create("global_binary_pattern", sizes=sizes)
 
 

@@ -8,6 +8,7 @@ from support import clusters
 from figcls.errors import FigclsError
 from figcls.learners.kernel_ridge import KernelRidge
 from figcls.learners.ridge import RIDGES, PseudoInverse, left_out_loss
+from figcls.registry import learners
 
 
 def with_bias(X):
@@ -66,7 +67,7 @@ def test_the_ridge_prevents_the_collapse_at_as_many_features_as_figures():
 @pytest.mark.parametrize("ridge", [-1, "loo"])
 def test_a_wrong_ridge_is_refused(ridge):
     with pytest.raises(FigclsError, match="ridge must be"):
-        PseudoInverse(ridge)
+        learners.build({"kind": "pseudo_inverse", "ridge": ridge})
 
 
 def test_kernel_ridge_with_all_landmarks_is_the_exact_solution():

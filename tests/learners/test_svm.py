@@ -47,3 +47,17 @@ def test_too_many_figures_are_pointed_to_auto():
     refuse_past_limit(MOST_FIGURES)
     with pytest.raises(FigclsError, match="experiment=auto"):
         refuse_past_limit(MOST_FIGURES + 1)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("classes", [2, 5])
+def test_probabilities_are_libsvms(classes):
+    if "probability" not in SVC().get_params():
+        pytest.skip("this scikit-learn no longer gives LibSVM's probabilities")
+    X, y, _ = clusters(rows=900, classes=classes, spread=2.5)
+    machine = SVM(probability=True)
+    machine.fit(X[:600], y[:600])
+    theirs = SVC(C=2, gamma="auto", probability=True, random_state=0).fit(X[:600], y[:600]).predict_proba(X[600:])
+    ours = machine(X[600:]).exp()
+    assert (ours - torch.tensor(theirs)).abs().mean() < 0.015  # the two draw their inner folds differently
+    assert (ours.argsort(1)[:, -3:] == torch.tensor(theirs).argsort(1)[:, -3:]).float().mean() > 0.85

@@ -4,8 +4,8 @@ from support import clusters
 
 from figcls.errors import FigclsError
 from figcls.models import recipe
-from figcls.models.classifier import fitted, grouped_folds, out_of_fold
-from figcls.registry import build
+from figcls.models.classifiers.base import fitted, grouped_folds, out_of_fold
+from figcls.registry import classifiers
 
 SVM = {"kind": "fusion", "blocks": {"a": [{"kind": "pca", "components": 4}]}, "head": {"kind": "svm"}}
 CODES = ["DRCT", "DRMR", "GFIG", "GTAB"]
@@ -62,18 +62,18 @@ def test_users_give_their_own_hierarchy(branches):
 @pytest.mark.parametrize("branches", [None, {"scan": ["ct"]}, {"scan": ["*"], "other": ["gel"]}])
 def test_a_missing_or_unclear_hierarchy_says_how_to_give_one(branches):
     with pytest.raises(FigclsError, match=r"model\.branches="):
-        build({"kind": "hierarchy", "member": SVM, "branches": branches}, classes=["ct", "gel"])
+        classifiers.build({"kind": "hierarchy", "member": SVM, "branches": branches}, classes=["ct", "gel"])
 
 
 def test_the_vote_gives_five_three_and_one_and_the_first_member_settles_ties():
-    vote = build({"kind": "vote", "members": given("a", "b")}, classes=CODES)
+    vote = classifiers.build({"kind": "vote", "members": given("a", "b")}, classes=CODES)
     blocks = {"a": torch.tensor([[4.0, 3, 2, 1], [1, 3, 4, 2]]), "b": torch.tensor([[1.0, 4, 2, 3], [1, 4, 3, 2]])}
     assert vote(blocks).floor().tolist() == [[5, 8, 2, 3], [0, 8, 8, 2]]
     assert vote(blocks).argmax(1).tolist() == [1, 2]
 
 
 def test_a_majority_beats_likelihood_which_only_settles_ties():
-    vote = build(
+    vote = classifiers.build(
         {"kind": "vote", "members": given("a", "b", "c"), "points": [1], "ties": "likelihood"}, classes=CODES[:3]
     )
     blocks = {
@@ -85,7 +85,7 @@ def test_a_majority_beats_likelihood_which_only_settles_ties():
 
 
 def test_late_fusion_averages_only_the_top_three():
-    late = build({"kind": "late_fusion", "members": given("a", "b")}, classes=CODES)
+    late = classifiers.build({"kind": "late_fusion", "members": given("a", "b")}, classes=CODES)
     scores = late({"a": torch.tensor([[0.4, 0.3, 0.2, 0.1]]), "b": torch.tensor([[0.1, 0.3, 0.6, 1.0]])})
     torch.testing.assert_close(scores.exp(), torch.tensor([[0.2, 0.225, 0.25, 0.25]]), atol=2e-3, rtol=0)
 

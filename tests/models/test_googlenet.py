@@ -7,9 +7,9 @@ from torch import nn
 from torch.testing import assert_close
 
 from figcls.errors import FigclsError
-from figcls.models.googlenet import GoogLeNet
-from figcls.models.layers import Convolution, LocalResponseNorm, PReLU
-from figcls.registry import build
+from figcls.features.networks.googlenet import GoogLeNet
+from figcls.features.networks.layers import Convolution, LocalResponseNorm, PReLU
+from figcls.registry import extractors
 
 plain = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "plain_googlenet.py"))
 
@@ -51,7 +51,7 @@ def test_local_response_norm_equals_torch(layout):
 @pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
 def test_convolution_equals_torch(window, layout, monkeypatch):
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX2")
-    monkeypatch.setattr("figcls.models.layers.PATCH_VALUES", 1000)
+    monkeypatch.setattr("figcls.features.networks.layers.PATCH_VALUES", 1000)
     ours, theirs = Convolution(4, 6, window).to(memory_format=layout), nn.Conv2d(4, 6, window, padding="same")
     theirs.load_state_dict(ours.state_dict())
     inputs = torch.randn(5, 4, 2, 6).contiguous(memory_format=layout)
@@ -87,7 +87,7 @@ def test_all_three_heads_equal_the_plainly_written_network():
 
 @pytest.mark.parametrize("size", [64, 97])
 def test_it_trains_and_extracts_at_any_size(size):
-    network = build({"kind": "googlenet", "outputs": 4, "size": size, "precision": "float32"})
+    network = extractors.build({"kind": "googlenet", "outputs": 4, "size": size, "precision": "float32"})
     images = torch.randint(256, (2, 3, size, size), dtype=torch.uint8)
     heads = network.network(network.normalise(images))
     assert [head.shape for head in heads] == [(2, 4)] * 3
@@ -109,11 +109,15 @@ def test_activation_and_init_are_settings():
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"size": 32}, "at least 64"), ({"activation": "gelu"}, "prelu or relu"), ({"init": "he"}, "xavier or gaussian")],
+    [
+        ({"size": 32}, "equal to 64"),
+        ({"activation": "gelu"}, "'prelu' or 'relu'"),
+        ({"init": "he"}, "'xavier' or 'gaussian'"),
+    ],
 )
 def test_wrong_settings_are_named(settings, message):
     with pytest.raises(FigclsError, match=message):
-        GoogLeNet(3, **settings)
+        extractors.build({"kind": "googlenet", "outputs": 3, **settings})
 
 
 def test_layers_pass_gradients_in_bfloat16():

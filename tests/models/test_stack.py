@@ -3,9 +3,9 @@ import torch
 import torch.nn.functional as F
 from support import clusters
 
-from figcls.features.extraction import take
+from figcls.features.feature_set import take
 from figcls.models import recipe
-from figcls.models.classifier import fitted
+from figcls.models.classifiers.base import fitted
 from figcls.models.novelty import Novelty
 
 CLASSES = ["a", "b", "c"]

@@ -10,6 +10,7 @@ from figcls.errors import FigclsError
 from figcls.evaluation.comparison import compare
 from figcls.report import paper, plots
 from figcls.report.comparison import print_comparison, write_comparison
+from figcls.runtime.startup import print_any_name
 
 
 def test_the_page_and_the_terminal_rank_the_runs(tmp_path, capsys):
@@ -31,6 +32,7 @@ def test_an_output_that_is_not_unicode_keeps_the_minus_signs(tmp_path, monkeypat
     write_run(tmp_path / "超声", "xy", "xx")
     write_run(tmp_path / "best", "xy", "xy")
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    print_any_name()
     print_comparison(compare([tmp_path]))
     assert b"-50.0 (-100.0 to 47.5)" in sys.stdout.buffer.getvalue()
 
@@ -63,7 +65,7 @@ def test_two_runs_of_one_experiment_are_refused(tmp_path):
 
 
 def test_the_command_fails_without_the_papers_runs(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(paper, "speak", lambda: None)
+    monkeypatch.setattr(paper, "enable_output", lambda: None)
     write_run(tmp_path / "a", "xy", "xy")
     with pytest.raises(SystemExit):
         paper.main([tmp_path])

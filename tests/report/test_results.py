@@ -13,7 +13,7 @@ from tensorboard.plugin_util import markdown_to_safe_html
 from tensorboard.plugins.hparams import metadata as hparams
 
 from figcls.data.figure import Figure
-from figcls.data.manifest import read_manifest
+from figcls.data.sources.manifest import read_manifest
 from figcls.evaluation.findings import Correlation, Findings, Table
 from figcls.report.results import write_results
 from figcls.report.summary import print_summary

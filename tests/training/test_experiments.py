@@ -7,9 +7,9 @@ import pytest
 from support import SMALL, read_metrics, train, try_training
 
 import figcls
+from figcls.commands.overrides import CONF
 from figcls.data.sources import read_figures
 from figcls.data.tables import read_table, write_table
-from figcls.overrides import CONF
 
 EXPERIMENTS = sorted(path.stem for path in (CONF / "experiment").glob("*.yaml"))
 
@@ -67,7 +67,8 @@ def test_a_model_crosses_between_cuda_and_the_cpu(experiment, quick, drawn, tmp_
     figures = read_figures(drawn)
     inputs = [[getattr(figure, field) for figure in figures] for field in ("image", "caption", "fulltext")]
     for home in ("cuda", "cpu"):
-        settings = f"experiment={experiment}", f"data.path={drawn}", f"trainer.accelerator={home}", "precision=float32"
+        settings = f"experiment={experiment}", f"data.path={drawn}", f"trainer.accelerator={home}"
+        settings += ("precision=float32",) * any("network" in s or "backbone" in s for s in quick[experiment])
         train(tmp_path / home, *settings, *quick[experiment])
         on_cuda, on_cpu = (figcls.load(tmp_path / home, device).predict(*inputs) for device in ("cuda", "cpu"))
         assert (on_cuda["predicted"] != on_cpu["predicted"]).sum() <= 1
@@ -128,7 +129,7 @@ def test_the_analyses_and_variants_reach_the_metrics_and_the_report(drawn, tmp_p
 
 
 def test_the_codebook_never_sees_a_test_figure_and_can_be_reused(drawn, tmp_path, monkeypatch):
-    seen, bovw = [], figcls.registry.lookup("bovw")
+    seen, bovw = [], figcls.registry.extractors.lookup("bovw")
     prepare = bovw.prepare
     monkeypatch.setattr(bovw, "prepare", lambda self, images: seen.append(len(images)) or prepare(self, images))
     monkeypatch.setenv("FIGCLS_CACHE", str(tmp_path / "cache"))

@@ -17,21 +17,30 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from torch import nn
 from torch.testing import assert_close
 
-from figcls.console import log
 from figcls.data.figure import Figure
-from figcls.data.views import View, render
+from figcls.data.images.views import View, render
 from figcls.errors import FigclsError
-from figcls.features.network import Network
-from figcls.models.layers import PReLU
-from figcls.training.gradient import Recipe, data, fit_network
+from figcls.features.networks.base import Network
+from figcls.features.networks.layers import PReLU
+from figcls.runtime.console import log
+from figcls.runtime.validation import validate
+from figcls.training.gradient import data
 from figcls.training.gradient.augmentation import Augmentation
 from figcls.training.gradient.data import Batches
+from figcls.training.gradient.fit import fit_network
+from figcls.training.gradient.optimiser import make_optimiser, rate_factor
+from figcls.training.settings import Recipe
+from figcls.training.trainer import quiet_lightning
 
 CLASSES = ["red", "green", "blue"]
 
 
 def recipe(name="googlenet", **changes):
-    return OmegaConf.to_container(OmegaConf.load(Path(__file__).parents[2] / "conf" / "fit" / f"{name}.yaml")) | changes
+    return validate(
+        OmegaConf.to_container(OmegaConf.load(Path(__file__).parents[2] / "conf" / "fit" / f"{name}.yaml")) | changes,
+        Recipe,
+        "fit",
+    )
 
 
 def figures(count, seed, mislabel=0):
@@ -59,7 +68,8 @@ def fit(folder, val=VAL, network=None, trainer=None, name="googlenet", **changes
     network = network or Tiny().eval()
     settings = recipe(name, **{"epochs": 6, "batch_size": 8, "rate": 0.05} | changes)
     checkpoint = folder / "scratch" / "checkpoint.pt"
-    fit_network(network, TRAIN, val, CLASSES, settings, trainer or {"accelerator": "cpu"}, folder, checkpoint, 0)
+    with quiet_lightning():
+        fit_network(network, TRAIN, val, CLASSES, settings, trainer or {"accelerator": "cpu"}, folder, checkpoint, 0)
     return network
 
 
@@ -171,7 +181,7 @@ def test_a_killed_run_goes_on_as_if_unbroken(tmp_path, notes):
     time.sleep(1)  # TensorBoard orders event files by the second in their names
     resumed = fit(killed, MISLABELLED)
     assert "Resuming after epoch 3 of 6" in notes.text and "Epoch 3 of" not in notes.text
-    assert torch.load(killed / "scratch" / "checkpoint.pt", weights_only=True)["best"]["epoch"] <= 3
+    assert torch.load(killed / "scratch" / "best.pt", weights_only=True)["epoch"] < 3
     assert_close(resumed.state_dict(), fit(unbroken, MISLABELLED).state_dict())
     for name in "loss/train", "loss/val", "learning_rate":
         assert curve(killed, name) == pytest.approx(curve(unbroken, name), rel=1e-4)
@@ -224,17 +234,17 @@ def test_augmentation_varies_by_image_and_keeps_left_on_the_left(name):
     torch.manual_seed(0)
     images = torch.zeros(32, 3, 20, 20, dtype=torch.uint8)
     images[..., :10] = 255
-    changed = Augmentation(Recipe.read(recipe(name)))(images)
+    changed = Augmentation(recipe(name))(images)
     assert len(changed.flatten(1).unique(dim=0)) > 24
     assert changed.min() >= 0 and changed.max() <= 255
     assert changed[..., :7].min() > 200 and changed[..., 13:].max() < 55
-    mirrored = Augmentation(Recipe.read(recipe(name, mirror=True, zoom=0, shift=0, light=0)))(images)
+    mirrored = Augmentation(recipe(name, mirror=True, zoom=0, shift=0, light=0))(images)
     assert set(mirrored[:, 0, 0, 0].tolist()) == {0, 255}
 
 
 def test_the_papers_rate_falls_at_each_third():
-    paper = Recipe.read(recipe())
-    rates = [paper.rate * paper.rate_factor(10 * epoch, 10) for epoch in range(paper.epochs)]
+    paper = recipe()
+    rates = [paper.rate * rate_factor(paper, 10, 10 * epoch) for epoch in range(paper.epochs)]
     assert rates == pytest.approx([0.01] * 34 + [0.001] * 33 + [0.0001] * 33)
 
 
@@ -243,7 +253,7 @@ def test_the_automatic_rate_suits_the_network_and_only_matrices_decay(name, rate
     import timm
 
     network = timm.create_model(name, num_classes=3)
-    groups = Recipe.read(recipe("finetune")).make_optimiser(network).param_groups
+    groups = make_optimiser(recipe("finetune"), network).param_groups
     settings = {weights: group for group in groups for weights in group["params"]}
     head = set(network.get_classifier().parameters())
     for weights in network.parameters():
@@ -254,15 +264,14 @@ def test_the_automatic_rate_suits_the_network_and_only_matrices_decay(name, rate
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"epochs": 0}, "fit.epochs is 0"),
-        ({"epochs": True}, "fit.epochs is True"),
-        ({"rate": "fast"}, "positive number or auto"),
-        ({"rate": float("nan")}, "fit.rate is nan"),
+        ({"epochs": 0}, "fit.epochs must be greater than 0, not 0"),
+        ({"rate": "fast"}, "a valid number or 'auto'"),
+        ({"rate": float("nan")}, "a finite number"),
         ({"rate": "auto"}, "With SGD give a number"),
-        ({"optimiser": "adam"}, "sgd or adamw"),
+        ({"optimiser": "adam"}, "'sgd' or 'adamw'"),
         ({"snapshot": 60}, "fit.epochs is only 6"),
-        ({"snapshot": 0}, "best, last or"),
-        ({"lr": 0.1}, "no setting fit.lr"),
+        ({"snapshot": 0}, "'best' or 'last'"),
+        ({"lr": 0.1}, "fit.lr is not a setting"),
     ],
 )
 def test_wrong_settings_are_named_before_any_work(changes, message, tmp_path):

@@ -1,104 +1,39 @@
-"""`figcls predict`: answers for any number of figures, written as they come."""
-
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
-from figcls.console import log, progress
-from figcls.data.columns import is_from_model
-from figcls.data.figure import Figure
-from figcls.data.labels import label_key
-from figcls.data.manifest import TableOptions, read_manifest
-from figcls.data.sources import manifest_of, read_figures
-from figcls.data.tables import check_writable_format, print_rows, read_table, write_table
-from figcls.errors import FigclsError
-from figcls.outputs import check_file, result_file
-from figcls.runs import describe_model, model_folder, own_files
-from figcls.startup import loading
+import typer
 
-STANDARD_OUTPUT = Path("-")
-
-
-@dataclass
-class Tally:
-    """What is said of the answers at the end."""
-
-    figures: int = 0
-    unfamiliar: int = 0
-    errors: int = 0
-    first_error: str | None = None
-
-    def __str__(self) -> str:
-        summary = f"Predicted {self.figures - self.errors:,} of {self.figures:,} figures."
-        summary += f" {self.errors:,} could not be read: see the error column." if self.errors else ""
-        return summary + (f" Unlike the training figures: {self.unfamiliar:,}." if self.unfamiliar else "")
+from figcls.commands.options import Column, Device, Encoding, Overwrite, Run, Sources, UseCache, out_option
+from figcls.runtime.runs import describe_model, model_folder
+from figcls.runtime.startup import loading
 
 
 def predict(
-    run: Path, sources: Sequence[Path], options: TableOptions, out: Path | None, overwrite: bool, device: str
+    run: Run,
+    sources: Sources,
+    out: Annotated[
+        Path | None, out_option("The table to write, or - to print it. By default, a short list is.")
+    ] = None,
+    probabilities: Annotated[bool, typer.Option("--probabilities", help="Add a column for each class.")] = False,
+    overwrite: Overwrite = False,
+    device: Device = "auto",
+    cache: UseCache = True,
+    image_column: Column = None,
+    caption_column: Column = None,
+    fulltext_column: Column = None,
+    encoding: Encoding = None,
 ) -> None:
-    """Write the table `out`, or print the answers. After a kill, the feature cache lets the same call carry on."""
-    folder, tally = model_folder(run), Tally()
-    if out and out != STANDARD_OUTPUT:
-        check_writable_format(out)
-        check_file(out, overwrite, _is_predictions)
+    """Say which class each figure is."""
+    from figcls.data.sources import read_figures
+    from figcls.data.sources.manifest import TableOptions
+    from figcls.engine.predictions_file import STANDARD_OUTPUT, check_output, write_predictions
+
+    folder, options = model_folder(run), TableOptions(image_column, caption_column, fulltext_column, encoding)
+    out = out or (STANDARD_OUTPUT if probabilities else None)
     figures = read_figures(sources, options=options, classes=describe_model(folder)[0], class_folders=False)
+    check_output(out, overwrite, figures, sources)
     with loading():
-        from figcls.models.storage import load
+        from figcls.engine.predictor import load
 
-        model = load(folder, device)
-
-    def rows() -> Iterator[dict[str, Any]]:
-        with progress("Predicting", len(figures)) as advance:
-            for part in model.stream(figures, advance):
-                for row in part.rows(out.parent if out else None):
-                    tally.figures += 1
-                    tally.unfamiliar += bool(row["unfamiliar"])
-                    tally.errors += bool(row["error"])
-                    tally.first_error = tally.first_error or row["error"]
-                    yield row
-
-    if out is None:
-        for figure, row in zip(figures, list(rows()), strict=True):
-            flag = "\tunfamiliar" if row["unfamiliar"] else ""
-            answer = f"error: {row['error']}" if row["error"] else f"{row['predicted']}\t{row['confidence']:.3f}{flag}"
-            print(f"{figure.id}\t{answer}")
-    elif out == STANDARD_OUTPUT:
-        print_rows(rows(), model.columns(figures))
-    else:
-        _refuse_typed_labels(out, figures, sources)
-        with result_file(out, overwrite, _is_predictions) as file:
-            write_table(file, rows(), model.columns(figures))
-        log.info(f"Wrote {out}.")
-    if tally.errors == tally.figures:
-        raise FigclsError(f"No figure could be read. The first cause: {tally.first_error}")
-    log.info(str(tally))
-
-
-def _is_predictions(path: Path) -> bool:
-    """Whether `predict` wrote this file. The table of a run has the same columns, but belongs to that run."""
-    if path.name in (own_files(path.parent) or ()):
-        return False
-    try:
-        rows = read_table(path)
-    except FigclsError:
-        return False
-    return bool(rows) and is_from_model(rows[0]) and {"id", "error"} <= rows[0].keys()
-
-
-def _refuse_typed_labels(out: Path, figures: Sequence[Figure], sources: Sequence[Path]) -> None:
-    """Labels that were typed into the earlier answers are lost unless they have reached the input.
-
-    An input table that was saved later has the last word, since it may have corrected or removed them.
-    """
-    tables = [manifest_of(path) if path.is_dir() else path for path in sources]
-    if not out.exists() or any(path and path.stat().st_mtime > out.stat().st_mtime for path in tables):
-        return
-    labels = {figure.id: label_key(figure.label or "") for figure in figures}
-    earlier = (figure for figure in read_manifest(out) if figure.label and figure.id in labels)
-    if typed := [figure.id for figure in earlier if label_key(str(figure.label)) != labels[figure.id]]:
-        raise FigclsError(
-            f"{out} has labels that the input lacks, such as that of {typed[0]}, so it is kept. "
-            "Give it as the input, or choose another name."
-        )
+        predictor = load(folder, device, cache)
+    write_predictions(predictor, figures, out, overwrite, probabilities)

@@ -19,6 +19,8 @@ ANSWERS = ("predicted", "confidence", "unfamiliar", "error", "out_of_fold")
 """A model's answer for one figure."""
 MODEL_COLUMNS = (*ANSWERS, "fingerprint", "split_group", "label_probability", "suspicion")
 """All that `predict`, `train` and `evaluate` add to a manifest."""
+PROBABILITY = "probability_"
+"""Before a class's name, the column of its probability."""
 
 
 def column_key(name: str) -> str:
@@ -41,16 +43,23 @@ def is_from_model(names: Collection[str]) -> bool:
     return "predicted" in names and "confidence" in names
 
 
+def model_columns(names: Collection[str]) -> list[str]:
+    """Those of a table's columns that a model wrote."""
+    if not is_from_model(names):
+        return []
+    later = list(names)[list(names).index("predicted") :]
+    return [name for name in names if name in MODEL_COLUMNS or (name.startswith(PROBABILITY) and name in later)]
+
+
 def without_answers(row: dict[str, str]) -> dict[str, str]:
     """A row with room for a model's columns. An earlier model's go, and one of the user's gets `input_` before it."""
     if row.keys().isdisjoint(MODEL_COLUMNS):
         return row
-    kept = {}
+    kept, dropped = {}, model_columns(row) + ["error"] * ("figure_label" in row)  # `extract` writes those two
     for name, cell in row.items():
-        if name in MODEL_COLUMNS:
-            if is_from_model(row) or (name == "error" and "figure_label" in row):  # as `extract` writes it
-                continue
-            while name in row:
-                name = f"input_{name}"
+        if name in dropped:
+            continue
+        while name in MODEL_COLUMNS or (name in kept):
+            name = f"input_{name}"
         kept[name] = cell
     return kept

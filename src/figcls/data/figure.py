@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from PIL import Image
 
@@ -28,7 +29,8 @@ class Figure:
     """One figure or panel. Whatever the source does not give is None."""
 
     id: str
-    image: Path | Image.Image | None = None
+    image: Path | Image.Image | bytes | None = None
+    """Bytes are the content of an image file."""
     label: str | None = None
     """Only ever a person's answer."""
     caption: str | None = None
@@ -58,6 +60,19 @@ class Figure:
         return _article(self.fulltext_file, status.st_mtime_ns, status.st_size)
 
 
+def read_texts(figures: Sequence[Figure], field: Any) -> tuple[list[str], list[str | None]]:
+    """Each figure's caption or full text, and the cause for each that cannot be read, which is then empty."""
+    texts: list[str] = []
+    errors: list[str | None] = [None] * len(figures)
+    for index, figure in enumerate(figures):
+        try:
+            texts.append(figure.text(field))
+        except FigclsError as error:
+            texts.append("")
+            errors[index] = str(error)
+    return texts, errors
+
+
 def clean_name(name: str) -> str | None:
     """A label or group without the differences that cannot be seen, or None if it is blank."""
     name = STRAY_BYTE.sub(lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), name)
@@ -74,7 +89,7 @@ def split_named(folder: str) -> str | None:
 def _article(path: Path, *version: int) -> str:
     """An article's text. Its figures share one reading, until the file changes."""
     if path.suffix.lower() in (".xml", ".nxml", ".jats"):
-        from figcls.data.jats import article_text
+        from figcls.documents.jats import article_text
 
         return article_text(path)
     return read_text(path)

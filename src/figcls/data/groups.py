@@ -4,18 +4,17 @@ A *link* is a name that related figures share, such as `group:patient7`. Figures
 through others, have the same key.
 """
 
-import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from figcls.console import log
 from figcls.data.columns import find_column, grouping_columns
 from figcls.data.figure import Figure, clean_name, split_named
 from figcls.data.labels import label_key
 from figcls.errors import FigclsError
-from figcls.files import file_hash
+from figcls.runtime.console import log
+from figcls.runtime.hashing import hash_bytes, hash_file
 
 LEAST_GROUPS = 3
 """A class needs so many groups: one to test on, and two to cross-validate."""
@@ -188,7 +187,7 @@ def _text_links(figures: Sequence[Figure]) -> dict[str, Links]:
 
     def link(text: str | None) -> str | None:
         if text and text not in hashes:
-            hashes[text] = hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()[:24]
+            hashes[text] = hash_bytes(" ".join(text.split()), 24)
         return f"text:{hashes[text]}" if text and text.casefold() not in UNKNOWN else None
 
     files: dict[object, str | None] = {}
@@ -204,6 +203,6 @@ def _text_links(figures: Sequence[Figure]) -> dict[str, Links]:
 def _content(figure: Figure) -> str:
     """What stands for a file of text. Hashing its bytes is far quicker than parsing an article."""
     try:
-        return file_hash(figure.fulltext_file) if figure.fulltext_file else ""
+        return hash_file(figure.fulltext_file) if figure.fulltext_file else ""
     except OSError:
         return str(figure.fulltext_file)

@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
-from figcls.console import log
 from figcls.data.figure import Figure
+from figcls.runtime.console import log
 
 
 def label_key(label: str) -> str:

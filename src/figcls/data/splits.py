@@ -3,15 +3,15 @@
 Each figure has a key, and a key's side is drawn from its hash, so it does not depend on the other figures.
 """
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from figcls.console import log
 from figcls.data.figure import Figure
 from figcls.errors import FigclsError
+from figcls.runtime.console import log
+from figcls.runtime.hashing import hash_bytes
 
 Column = Sequence[Hashable] | np.ndarray
 """One label or key for each figure, as text or numbers."""
@@ -85,7 +85,7 @@ def _pairs(labels: Column, keys: Column) -> list[tuple[Hashable, Hashable]]:
 
 def _chance(key: Hashable, salt: str) -> float:
     """A number in [0, 1) that depends on nothing else."""
-    return int.from_bytes(hashlib.sha256(f"{salt}:{key}".encode(errors="replace")).digest()[:6]) / 2**48
+    return int(hash_bytes(f"{salt}:{key}", 12), 16) / 2**48
 
 
 def _draw(pairs: Sequence[tuple[Hashable, Hashable]], share: float, salt: str, fixed: set) -> set:

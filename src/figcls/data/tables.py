@@ -8,19 +8,20 @@ import re
 import shutil
 import sys
 import tempfile
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from figcls.console import log
 from figcls.data.columns import ALIASES, ANSWERS, COLUMNS, column_key
 from figcls.data.text_files import decode_file
 from figcls.errors import FigclsError
-from figcls.files import atomic_file
+from figcls.runtime.console import log
+from figcls.runtime.files import atomic_file
 
 KNOWN = frozenset({*COLUMNS, *ANSWERS, *chain(*ALIASES.values())})
 """Names that tell the header from a title above it."""
@@ -34,7 +35,7 @@ HEADER_LINES = 30
 FORMULA = re.compile(r"[' \t\r\n]*[=+\-@]")
 NUMBER = re.compile(r"[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?")
 
-csv.field_size_limit(2**31 - 1)  # A cell may hold a whole article.
+_LIMIT = threading.Lock()
 
 
 def escape(cell: str) -> str:
@@ -170,6 +171,18 @@ def _names(header: Sequence[str], path: Path) -> list[str]:
     return names
 
 
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """A cell may hold a whole article. The limit is the process's, so it is put back."""
+    with _LIMIT:
+        before = csv.field_size_limit(2**31 - 1)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
+
+
+@_long_cells()
 def _read_delimited(text: str, path: Path, skipped: int, **dialect: Any) -> list[dict[str, str]]:
     reader = csv.reader(islice(_lines(text), skipped, None), strict=True, **dialect)
     records, line = [], skipped + 1

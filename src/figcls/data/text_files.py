@@ -3,8 +3,8 @@
 import codecs
 from pathlib import Path
 
-from figcls.console import log
 from figcls.errors import FigclsError
+from figcls.runtime.console import log
 
 NOT_TEXT = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "an archive, or a workbook under another name. Unpack or rename it",

@@ -15,9 +15,9 @@ def accuracy_interval(correct: np.ndarray, groups: Sequence[str | None]) -> tupl
     totals = _group_totals(correct, groups)
     low, high = _percentiles(totals)
     # Resampling cannot draw a failure that it has not seen, so alone it would call a flawless run certain.
-    unseen = _unseen_share(len(totals))
-    seen = float(correct.mean()) * (1 - unseen)
-    return min(low, seen), min(1.0, max(high, seen + unseen))
+    missed = _unseen_share(len(totals))
+    seen = float(correct.mean()) * (1 - missed)
+    return min(low, seen), min(1.0, max(high, seen + missed))
 
 
 def difference_interval(first: np.ndarray, second: np.ndarray, groups: Sequence[str | None]) -> tuple[float, float]:

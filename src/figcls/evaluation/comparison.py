@@ -1,4 +1,4 @@
-"""Rank finished runs on their common test figures. Nothing here needs torch."""
+"""Rank finished runs on the figures that they share. Nothing here needs torch."""
 
 import json
 from collections import Counter
@@ -12,13 +12,16 @@ import yaml
 
 from figcls.data.figure import Figure
 from figcls.data.labels import unify_labels
-from figcls.data.manifest import read_manifest
+from figcls.data.sources.manifest import read_manifest
 from figcls.errors import FigclsError
 from figcls.evaluation.bootstrap import difference_interval
 
+SPLITS = {"test": ("test", "predicted"), "out_of_fold": ("train", "out_of_fold"), "val": ("val", "predicted")}
+"""What runs can be ranked by: the `split` of those rows in predictions.csv, and the column of their answers."""
+
 
 class Answer(NamedTuple):
-    """A labelled test row of predictions.csv. Sorting lines up the rows of different runs."""
+    """A scored row of predictions.csv. Sorting lines up the rows of different runs."""
 
     content: str
     """The fingerprint, or the id of an unreadable figure."""
@@ -37,6 +40,8 @@ class Run:
     overrides: list[str] | None
     """None for the result of `evaluate`."""
     answers: list[Answer]
+    scores: dict[str, Any]
+    """Those of the split that is compared."""
 
     @property
     def correct(self) -> np.ndarray:
@@ -57,15 +62,18 @@ class Standing:
 
 @dataclass
 class Comparison:
-    """Runs on the same test figures, the most accurate first."""
+    """Runs on the same figures, the most accurate first."""
 
+    split: str
     standings: list[Standing]
     n: int
     synthetic: bool
 
 
-def compare(folders: Sequence[Path | str]) -> Comparison:
-    """Compare runs, given as run folders or as folders with runs anywhere below them."""
+def compare(folders: Sequence[Path | str], split: str = "test") -> Comparison:
+    """Compare runs, given as run folders or as folders with runs anywhere below them, on one of the `SPLITS`."""
+    if split not in SPLITS:
+        raise FigclsError(f"Runs are ranked by {' or '.join(SPLITS)}, not by {split!r}.")
     found: dict[Path, Path] = {}
     for folder in (Path(folder).expanduser() for folder in folders):
         if not folder.is_dir():
@@ -75,11 +83,11 @@ def compare(folders: Sequence[Path | str]) -> Comparison:
         found = {path.resolve(): path for path in below} | found
     if not found:
         raise FigclsError("Give the folders of the runs to compare.")
-    runs = [_read_run(folder) for folder in sorted(found.values())]
+    runs = [_read_run(folder, split) for folder in sorted(found.values())]
     for run in runs[1:]:
-        _refuse_different(runs[0], run)
+        _refuse_different(runs[0], run, split)
 
-    runs.sort(key=lambda run: -run.metrics["test"]["accuracy"])
+    runs.sort(key=lambda run: -run.scores["accuracy"])
     best = runs[0].correct
     # Runs may have been told different groups. The coarsest gives the intervals that claim least.
     groupings = ([answer.group for answer in run.answers] for run in runs)
@@ -93,7 +101,7 @@ def compare(folders: Sequence[Path | str]) -> Comparison:
         )
         for run in runs
     ]
-    return Comparison(standings, len(best), any(run.metrics.get("synthetic") for run in runs))
+    return Comparison(split, standings, len(best), any(run.metrics.get("synthetic") for run in runs))
 
 
 def _run_folders(folder: Path) -> Iterator[Path]:
@@ -110,19 +118,20 @@ def _is_run(folder: Path) -> bool:
     return (folder / "metrics.json").is_file() and (folder / "predictions.csv").is_file()
 
 
-def _read_run(folder: Path) -> Run:
+def _read_run(folder: Path, split: str) -> Run:
     try:
         metrics = json.loads((folder / "metrics.json").read_bytes())
-        if not metrics.get("test", {}).get("n"):
-            raise FigclsError(
-                f"{folder} has no labelled test figures. Score it with `figcls evaluate`, or leave it out."
-            )
+        if not (scores := metrics.get(split, {})).get("n"):
+            others = "".join(f" Give --by {name}." for name in SPLITS if name in metrics and name != split)
+            raise FigclsError(f"{folder} has no labelled {split} figures.{others} Or score it with `figcls evaluate`.")
         config = yaml.safe_load((folder / "config.yaml").read_bytes()) if (folder / "config.yaml").exists() else {}
         figures = read_manifest(folder / "predictions.csv", metrics.get("label_column", "label"))
-        unify_labels(figures, metrics["test"].get("per_class", ()))
-        answers = sorted(_answer(figure) for figure in figures if figure.split == "test" and figure.label)
-        run = Run(folder, metrics, config.get("overrides"), answers)
-        unchanged = len(answers) == metrics["test"]["n"] and np.isclose(run.correct.mean(), metrics["test"]["accuracy"])
+        unify_labels(figures, scores.get("per_class", ()))
+        side, column = SPLITS[split]
+        rows = (f for f in figures if f.split == side and f.label and (side != "train" or f.columns[column]))
+        answers = sorted(_answer(figure, column) for figure in rows)
+        run = Run(folder, metrics, config.get("overrides"), answers, scores)
+        unchanged = len(answers) == scores["n"] and np.isclose(run.correct.mean(), scores["accuracy"])
     except (ValueError, KeyError, AttributeError, TypeError, yaml.YAMLError) as error:
         cause = f"they lack {error}" if isinstance(error, KeyError) else error
         raise FigclsError(f"The files in {folder} are not as figcls wrote them: {cause}") from error
@@ -134,13 +143,13 @@ def _read_run(folder: Path) -> Run:
     return run
 
 
-def _answer(figure: Figure) -> Answer:
+def _answer(figure: Figure, column: str) -> Answer:
     row = figure.columns
     group = row.get("split_group") or figure.group or ""
-    return Answer(row["fingerprint"] or figure.id, str(figure.label), figure.id, group, row["predicted"])
+    return Answer(row["fingerprint"] or figure.id, str(figure.label), figure.id, group, row[column])
 
 
-def _refuse_different(first: Run, second: Run) -> None:
+def _refuse_different(first: Run, second: Run, split: str) -> None:
     if [answer[:2] for answer in first.answers] == [answer[:2] for answer in second.answers]:
         return
     differences = []
@@ -150,11 +159,11 @@ def _refuse_different(first: Run, second: Run) -> None:
             example = next(answer.id for answer in run.answers if answer.content in extra)
             differences.append(f"{extra.total():,} of {len(run.answers):,} are only in {run.folder}, such as {example}")
     if differences:
-        difference = f"test figures: {'; '.join(differences)}"
+        difference = f"{split} figures: {'; '.join(differences)}"
     else:
         pairs = [(a, b) for a, b in zip(first.answers, second.answers, strict=True) if a.label != b.label]
         a, b = pairs[0]
-        difference = f"labels for {len(pairs):,} of their test figures: {a.id} is '{a.label}' against '{b.label}'"
+        difference = f"labels for {len(pairs):,} of their {split} figures: {a.id} is '{a.label}' against '{b.label}'"
     raise FigclsError(
         f"{first.folder} and {second.folder} have different {difference}. "
         "Score both on one set with `figcls evaluate`, and compare those results."

@@ -7,6 +7,7 @@ from typing import Any
 from torch import Tensor
 
 from figcls.data.figure import Figure
+from figcls.evaluation.metrics import Outcomes
 from figcls.models.predictions import Predictions
 
 
@@ -59,3 +60,8 @@ class Findings:
         if any(related):
             rows = [row for row, is_related in enumerate(related) if not is_related]
             self.splits["test_unrelated"] = self.splits["test"].select(rows)
+
+    def accuracies(self) -> dict[str, float]:
+        """For a logger."""
+        scored = {f"{name}/accuracy": Outcomes.of(answers).correct for name, answers in self.splits.items()}
+        return {name: float(correct.double().mean()) for name, correct in scored.items() if len(correct)}

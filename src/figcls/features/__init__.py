@@ -2,11 +2,19 @@
 
 from typing import Any
 
-from figcls.features import backbone, bovw, descriptors, fingerprint, meaning, text, tokens, viewpoint  # noqa: F401
+from figcls import registry
 from figcls.features.base import Extractor
-from figcls.registry import build
 
 
 def create(kind: str, **settings: Any) -> Extractor:
-    """An extractor by name, ready to call: `create("cedd")(batch)`."""
-    return build({"kind": kind, **settings}).eval()
+    """Make an extractor that is ready to call on a batch of images, uint8 (B, 3, H, W), or on a list of texts.
+
+    Args:
+        kind: its registered name. docs/features.md describes ours.
+        settings: the arguments of its class.
+
+    Example:
+        >>> figcls.features.create("cedd")(figcls.read_image("ct.png")[None]).shape
+        torch.Size([1, 144])
+    """
+    return registry.extractors.build({"kind": kind, **settings}).eval()

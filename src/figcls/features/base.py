@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from figcls.data.views import View
+from figcls.data.images.views import View
 
 
 class Extractor(nn.Module):
@@ -15,8 +15,10 @@ class Extractor(nn.Module):
 
     `forward` takes uint8 images (B, 3, H, W) of any one size, or B strings if it `reads` text, and gives a float32
     matrix (B, D), sparse for words. A figure's row must not depend on the rest of its batch. Fitted state is buffers.
+    The constructor's annotations say which settings are valid. `figcls.register` has an example.
     """
 
+    contract = "extractor"
     spec: dict[str, Any]
     """Set by the registry."""
     reads: Literal["image", "caption", "fulltext"] = "image"
@@ -34,6 +36,11 @@ class Extractor(nn.Module):
 
         Images are decoded as they are indexed, and may differ in size.
         """
+
+    @classmethod
+    def learns(cls) -> bool:
+        """Whether it needs `prepare` before it is called."""
+        return cls.prepare is not Extractor.prepare
 
     def arithmetic(self, device: torch.device) -> torch.dtype | None:
         """The precision it computes in on `device`, if that depends on the device."""

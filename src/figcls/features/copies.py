@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from figcls.features.neighbours import nearest
+from figcls.learners.neighbours import nearest
 
 SIDE = 64
 """Of the grey thumbnails that are compared."""

@@ -9,16 +9,14 @@ import torch
 from torch import Tensor
 
 from figcls.data.figure import Figure
-from figcls.data.views import View
+from figcls.data.images.views import View
 from figcls.features.base import Extractor
 from figcls.features.copies import SIDE, find_originals
-from figcls.registry import register
 
 HASH_BYTES = 12
 WIDTH = HASH_BYTES + SIDE**2
 
 
-@register("fingerprint")
 class Fingerprint(Extractor):
     """uint8 (B, 3, H, W) -> uint8 (B, 12 + 64²): a hash of the pixels, then a grey thumbnail."""
 
@@ -32,8 +30,8 @@ class Fingerprint(Extractor):
         return torch.cat([torch.tensor(hashes), grey.flatten(1)], dim=1).byte()
 
 
-BLOCK = {"fingerprint": {"extractor": {"kind": "fingerprint"}}}
-"""The block to add to a feature set, so that figures are fingerprinted in the pass that decodes them anyway."""
+NAME = "_fingerprint"
+BLOCK = {NAME: {"extractor": {"kind": "fingerprint"}}}
 
 
 def fingerprints(figures: Sequence[Figure], block: Tensor | None) -> list[str]:

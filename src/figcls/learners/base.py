@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from figcls.registry import Spec, build
+from figcls.registry import Spec, learners
+from figcls.runtime.sparse import take_rows
 
 
 class Learner(nn.Module):
@@ -14,6 +15,7 @@ class Learner(nn.Module):
     `y` numbers the classes from 0, and all of them occur. Rows with equal `groups` belong together.
     """
 
+    contract = "learner"
     supervised = False
     """Whether `fit` looks at the labels."""
     transductive = False
@@ -35,7 +37,7 @@ class Chain(nn.Sequential):
     """Learners in a row, each fitted on the output of the one before."""
 
     def __init__(self, specs: Sequence[Spec]) -> None:
-        super().__init__(*(build(spec) for spec in specs))
+        super().__init__(*(learners.build(spec) for spec in specs))
 
     def fit(self, X: Tensor, y: Tensor, groups: Tensor) -> Tensor:
         """Fit, and return the output for X. Rows with y = -1 are unlabelled."""
@@ -52,4 +54,4 @@ def fit_labelled(learner: nn.Module, X: Tensor, y: Tensor, groups: Tensor) -> No
     if learner.transductive or len(rows) == len(y):
         learner.fit(X, y, groups)
     else:
-        learner.fit(X.index_select(0, rows), y[rows], groups[rows])
+        learner.fit(take_rows(X, rows), y[rows], groups[rows])

@@ -1,19 +1,19 @@
 """Kernel ridge regression at any size, by Nyström's method: no matrix is larger than figures × landmarks."""
 
 import torch
+from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 
 from figcls.learners.base import Learner
 from figcls.learners.ridge import PIECE, PseudoInverse
 from figcls.learners.svm import rbf
-from figcls.registry import register, require_positive
+from figcls.runtime.sparse import take_rows
 
 MOST_ENTRIES = 250_000_000
 """Of the figures × landmarks matrix, which then takes 3 GB with its decomposition."""
 JITTER = 1e-4
 
 
-@register("kernel_ridge")
 class KernelRidge(Learner):
     """(n, D) -> scores (n, classes). The kernel is exp(−`sharpness`·‖x − x′‖²/D), or linear for a sparse X.
 
@@ -25,13 +25,12 @@ class KernelRidge(Learner):
     weights: Tensor
     bias: Tensor
 
-    def __init__(self, sharpness: float = 0.35, landmarks: int = 3000) -> None:
+    def __init__(self, sharpness: PositiveFloat = 0.35, landmarks: PositiveInt = 3000) -> None:
         super().__init__("points", "weights", "bias")
-        require_positive(sharpness=sharpness, landmarks=landmarks)
-        self.sharpness, self.landmarks = sharpness, landmarks
+        self.gamma, self.landmarks = sharpness, landmarks
 
     def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:
-        points = X.index_select(0, _distinct_rows(X, y, min(self.landmarks, MOST_ENTRIES // len(X))))
+        points = take_rows(X, _distinct_rows(X, y, min(self.landmarks, MOST_ENTRIES // len(X))))
         dense = points.to_dense()
         inner = self._kernel(points, dense).double() + JITTER * torch.eye(len(points), device=X.device)
         root = torch.linalg.cholesky(inner).float()
@@ -45,7 +44,7 @@ class KernelRidge(Learner):
         self.points, self.weights = (dense[:0].clone(), dense.T @ dual) if X.is_sparse else (dense, dual)
 
     def _kernel(self, X: Tensor, points: Tensor) -> Tensor:
-        return X @ points.T.contiguous() if X.is_sparse else rbf(X, points, self.sharpness / X.shape[1])
+        return X @ points.T.contiguous() if X.is_sparse else rbf(X, points, self.gamma / X.shape[1])
 
     def forward(self, X: Tensor) -> Tensor:
         return (X if X.is_sparse else self._kernel(X, self.points)) @ self.weights + self.bias

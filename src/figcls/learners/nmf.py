@@ -2,14 +2,13 @@
 
 import torch
 import torch.nn.functional as F
+from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 
 from figcls.learners.base import Learner
 from figcls.learners.pca import affordable
-from figcls.registry import register, require_positive
 
 
-@register("nmf")
 class NMF(Learner):
     """X ≈ codes @ basis, both non-negative: (n, D) -> codes (n, components).
 
@@ -23,9 +22,10 @@ class NMF(Learner):
     span: Tensor
     basis: Tensor
 
-    def __init__(self, components: int, penalty: float = 0.1, iterations: int = 60, seed: int = 0) -> None:
+    def __init__(
+        self, components: PositiveInt, penalty: PositiveFloat = 0.1, iterations: PositiveInt = 60, seed: int = 0
+    ) -> None:
         super().__init__("low", "span", "basis")
-        require_positive(components=components, penalty=penalty, iterations=iterations)
         self.components, self.penalty, self.iterations, self.seed = components, penalty, iterations, seed
 
     def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:

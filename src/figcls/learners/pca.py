@@ -1,10 +1,10 @@
 """Principal component analysis."""
 
 import torch
+from pydantic import PositiveInt
 from torch import Tensor
 
 from figcls.learners.base import Learner
-from figcls.registry import register, require_positive
 
 EXACT_UP_TO = 1500
 """Where rows and columns both outnumber this, the components come from subspace iteration."""
@@ -13,7 +13,6 @@ NOISE = 1e-6
 """A component with less than this share of the first one's variance is rounding noise."""
 
 
-@register("pca")
 class PCA(Learner):
     """(n, D) -> (n, components), or fewer where the training data is too small or has a lower rank."""
 
@@ -21,22 +20,28 @@ class PCA(Learner):
     mean: Tensor
     axes: Tensor
 
-    def __init__(self, components: int) -> None:
+    def __init__(self, components: PositiveInt) -> None:
         super().__init__("mean", "axes")
-        require_positive(components=components)
         self.components = components
 
     def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:
+        X = X.to_dense()
         self.mean = X.mean(0)
         self.axes = principal_axes(X - self.mean, affordable(self.components, len(X)))
 
     def forward(self, X: Tensor) -> Tensor:
-        return (X - self.mean) @ self.axes
+        return (X.to_dense() - self.mean) @ self.axes
 
 
 def affordable(components: int, rows: int) -> int:
     """At most one for every five rows. Further ones fit the training rows' own noise, which new rows lack."""
     return max(1, min(components, rows // 5))
+
+
+def principal_components(X: Tensor, count: int) -> Tensor:
+    """(n, ≤ count) the rows of X in the coordinates of their own leading axes."""
+    centred = X - X.mean(0)
+    return centred @ principal_axes(centred, count)
 
 
 def principal_axes(X: Tensor, count: int) -> Tensor:

@@ -1,15 +1,15 @@
 """The closed-form linear head of run 8, with a ridge chosen by leave-one-out."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import torch
 import torch.nn.functional as F
+from pydantic import NonNegativeFloat
 from torch import Tensor
 
-from figcls.errors import FigclsError
 from figcls.learners.base import Learner
 from figcls.learners.calibration import smoothed_log_loss
-from figcls.registry import register
 
 RIDGES = torch.logspace(-2.5, 0.5, 13, dtype=torch.float64).tolist()
 """The candidates, as multiples of the rows' mean squared distance from their centre.
@@ -20,7 +20,6 @@ SCALES = torch.logspace(0, 1.6, 25).tolist()
 PIECE = 4096  # rows at a time, to bound memory
 
 
-@register("pseudo_inverse")
 class PseudoInverse(Learner):
     """W = (XᵀX + λI)⁻¹XᵀY, for X with a column of ones and one-hot Y: (n, D) -> scores (n, classes).
 
@@ -31,10 +30,8 @@ class PseudoInverse(Learner):
     supervised = True
     weights: Tensor
 
-    def __init__(self, ridge: float | str = "auto") -> None:
+    def __init__(self, ridge: NonNegativeFloat | Literal["auto"] = "auto") -> None:
         super().__init__("weights")
-        if ridge != "auto" and (isinstance(ridge, str) or ridge < 0):
-            raise FigclsError(f"ridge must be auto, 0 or a positive number, not {ridge!r}.")
         self.ridge = ridge
 
     def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:

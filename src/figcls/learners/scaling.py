@@ -5,13 +5,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from figcls.learners.base import Learner
-from figcls.registry import register
 
 CONSTANT = 1e-6
 """A column that varies by less than this share of its size is constant: what is left is rounding."""
 
 
-@register("standardise")
 class Standardise(Learner):
     """Each column to mean 0 and variance 1 (divisor n − 1, as in R). Constant columns are only centred."""
 
@@ -29,7 +27,6 @@ class Standardise(Learner):
         return (X - self.mean).div_(self.std)
 
 
-@register("shares")
 class Shares(Learner):
     """Counts divided by their row's sum, so that they no longer grow with the image's area."""
 

@@ -5,12 +5,13 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
+from pydantic import PositiveFloat
 from torch import Tensor
 
 from figcls.errors import FigclsError
-from figcls.features.cores import side_by_side
 from figcls.learners.base import Learner
-from figcls.registry import register, require_positive
+from figcls.learners.calibration import fit_sigmoids, sigmoids
+from figcls.runtime.cores import side_by_side
 
 MOST_FIGURES = 25_000
 """The kernel matrix of this many figures takes 5 GB."""
@@ -38,12 +39,12 @@ def _solve(kernel: Tensor, y: Tensor, cost: float) -> Any:
     return SVC(C=cost, kernel="precomputed").fit(kernel.cpu().numpy(), y.cpu().numpy())
 
 
-@register("svm")
 class SVM(Learner):
     """LibSVM's one-against-one RBF machine: (n, D) -> scores (n, classes). γ defaults to 1/D, as in e1071.
 
     A class's score is its least decision value against any other class, so it is positive just when the class wins
-    all its duels. Where none does, LibSVM's choice (most wins, then the first class) is lifted to the top.
+    against each. Where none does, LibSVM's choice (most wins, then the first class) is lifted to the top. With
+    `probability` the scores are the logs of LibSVM's class probabilities, which take five more fits.
     """
 
     supervised = True
@@ -51,11 +52,13 @@ class SVM(Learner):
     coefficients: Tensor
     intercepts: Tensor
     counts: Tensor
+    lines: Tensor
 
-    def __init__(self, cost: float = 2.0, gamma: float | None = None) -> None:
-        super().__init__("support", "coefficients", "intercepts", "counts")
-        require_positive(cost=cost, gamma=gamma or 1)
-        self.cost, self.gamma = cost, gamma
+    def __init__(
+        self, cost: PositiveFloat = 2.0, gamma: PositiveFloat | None = None, probability: bool = False
+    ) -> None:
+        super().__init__("support", "coefficients", "intercepts", "counts", *["lines"] * probability)
+        self.cost, self.gamma, self.probability = cost, gamma, probability
 
     def _kernel(self, A: Tensor, B: Tensor) -> Tensor:
         return rbf(A.double(), B.double(), self.gamma or 1 / A.shape[1])
@@ -67,28 +70,59 @@ class SVM(Learner):
         self.counts = torch.tensor(machine.n_support_, device=X.device)
         self.coefficients = sign * torch.tensor(machine.dual_coef_, device=X.device)
         self.intercepts = sign * torch.tensor(machine.intercept_, device=X.device)
+        if self.probability:
+            self.lines = self._fit_pairs(X, y)
 
-    def duels(self, X: Tensor) -> Tensor:
+    def _fit_pairs(self, X: Tensor, y: Tensor) -> Tensor:
+        """A sigmoid for each pair of classes, fitted on the pair's decision values in five random folds."""
+        classes = len(self.counts)
+        folds = torch.randperm(len(y), generator=torch.Generator().manual_seed(0)).to(y.device) % 5
+        i, j = torch.triu_indices(classes, classes, 1, device=X.device)
+        values = X.new_zeros(len(y), len(i))
+        for fold in folds.unique():
+            seen, labels = y[folds != fold].unique(return_inverse=True)
+            present = torch.zeros(classes, device=X.device).index_fill(0, seen, 1)
+            decisions = (present[:, None] - present).repeat(int((folds == fold).sum()), 1, 1)  # the lone class wins
+            if len(seen) > 1:
+                machine = SVM(self.cost, self.gamma)
+                machine.fit(X[folds != fold], labels)
+                decisions[:, seen[:, None], seen] = machine.decisions(X[folds == fold]).float()
+            values[folds == fold] = decisions[:, i, j]
+        return fit_sigmoids(values, y[:, None] == i, y[:, None] == j)
+
+    def decisions(self, X: Tensor) -> Tensor:
         """(n, classes, classes): entry i, j is the decision value of class i against j. It is antisymmetric."""
         counts = self.counts.tolist()
         pieces = zip(self._kernel(X, self.support).split(counts, 1), self.coefficients.split(counts, 1), strict=True)
         sums = torch.stack([kernel @ weights.T for kernel, weights in pieces], 1)  # (n, class, its opponents)
         i, j = torch.triu_indices(len(counts), len(counts), 1, device=X.device)
-        duels = sums.new_zeros(len(X), len(counts), len(counts))
-        duels[:, i, j] = sums[:, i, j - 1] + sums[:, j, i] + self.intercepts
-        return duels - duels.mT
+        decisions = sums.new_zeros(len(X), len(counts), len(counts))
+        decisions[:, i, j] = sums[:, i, j - 1] + sums[:, j, i] + self.intercepts
+        return decisions - decisions.mT
 
     def forward(self, X: Tensor) -> Tensor:
-        return torch.cat([self._scores(self.duels(piece)) for piece in X.split(PIECE)])
+        score = self._log_probabilities if self.probability else self._scores
+        return torch.cat([score(self.decisions(piece)) for piece in X.split(PIECE)])
+
+    def _log_probabilities(self, decisions: Tensor) -> Tensor:
+        """Couple the pairs' probabilities by the second method of Wu, Lin and Weng (2004)."""
+        classes = decisions.shape[1]
+        i, j = torch.triu_indices(classes, classes, 1, device=decisions.device)
+        pairs = torch.zeros_like(decisions)  # entry i, j: the probability of i, given that it is i or j
+        pairs[:, i, j] = sigmoids(decisions[:, i, j], self.lines).clamp(1e-7, 1 - 1e-7)
+        pairs[:, j, i] = 1 - pairs[:, i, j]
+        # The p that sums to 1 and makes pᵀQp least is proportional to (Q + 11ᵀ)⁻¹1.
+        Q = torch.diag_embed(pairs.square().sum(1)) - pairs * pairs.mT
+        weights = torch.linalg.solve(Q + 1, torch.ones_like(Q[..., :1]))[..., 0].clamp(min=1e-12)
+        return (weights / weights.sum(1, keepdim=True)).log().float()
 
     @staticmethod
-    def _scores(duels: Tensor) -> Tensor:
-        wins = (duels > 0).triu(1).sum(2) + (duels >= 0).tril(-1).sum(2)  # a draw goes to the later class
-        scores = (duels + torch.diag(duels.new_full(duels.shape[1:2], torch.inf))).amin(2).float()
+    def _scores(decisions: Tensor) -> Tensor:
+        wins = (decisions > 0).triu(1).sum(2) + (decisions >= 0).tril(-1).sum(2)  # a draw goes to the later class
+        scores = (decisions + torch.diag(decisions.new_full(decisions.shape[1:2], torch.inf))).amin(2).float()
         return scores.scatter(1, wins.argmax(1, keepdim=True), scores.amax(1, keepdim=True) + 1e-3)
 
 
-@register("linear_svm")
 class LinearSVM(Learner):
     """One linear machine a class against all others: (n, D) -> decision values (n, classes).
 
@@ -100,9 +134,8 @@ class LinearSVM(Learner):
     weights: Tensor
     intercepts: Tensor
 
-    def __init__(self, cost: float = 1.0, precomputed: bool = False) -> None:
+    def __init__(self, cost: PositiveFloat = 1.0, precomputed: bool = False) -> None:
         super().__init__("weights", "intercepts")
-        require_positive(cost=cost)
         self.cost, self.precomputed = cost, precomputed
 
     def fit(self, X: Tensor, y: Tensor, groups: Tensor | None = None) -> None:

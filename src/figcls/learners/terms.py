@@ -2,10 +2,10 @@
 
 import torch
 import torch.nn.functional as F
+from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor
 
 from figcls.learners.base import Learner
-from figcls.registry import register
 
 
 def information_gain(counts: Tensor, y: Tensor) -> Tensor:
@@ -31,7 +31,6 @@ def _total_entropy(counts: Tensor) -> Tensor:
     return torch.xlogy(total, total) - torch.xlogy(counts, counts).sum(-1)
 
 
-@register("information_gain")
 class InformationGain(Learner):
     """Keeps the terms that say most about the class, best first: counts (n, terms) -> dense (n, kept).
 
@@ -42,7 +41,9 @@ class InformationGain(Learner):
     kept: Tensor
     gain: Tensor
 
-    def __init__(self, top: int | None = None, threshold: float = 0.0, at_least: int = 1) -> None:
+    def __init__(
+        self, top: PositiveInt | None = None, threshold: NonNegativeFloat = 0.0, at_least: PositiveInt = 1
+    ) -> None:
         super().__init__("kept", "gain")
         self.top, self.threshold, self.at_least = top, threshold, at_least
 
@@ -61,7 +62,6 @@ class InformationGain(Learner):
         return X.values().new_zeros(len(X), kept + 1).index_put_((rows, columns[terms]), X.values())[:, :kept]
 
 
-@register("bm25")
 class BM25(Learner):
     """Okapi BM25 weights of counts (n, terms), Equation 2 of the paper.
 
@@ -71,7 +71,7 @@ class BM25(Learner):
     idf: Tensor
     mean_length: Tensor
 
-    def __init__(self, k1: float = 1.25, b: float = 0.75) -> None:
+    def __init__(self, k1: NonNegativeFloat = 1.25, b: NonNegativeFloat = 0.75) -> None:
         super().__init__("idf", "mean_length")
         self.k1, self.b = k1, b
 
@@ -86,7 +86,6 @@ class BM25(Learner):
         return (counts / (counts + damping.clamp(min=1e-12))).mul_(self.idf * (self.k1 + 1))
 
 
-@register("tfidf")
 class TfIdf(Learner):
     """Sparse counts -> sparse unit rows of (1 + log count) · idf^`power`. Terms of a single group are dropped."""
 

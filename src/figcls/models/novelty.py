@@ -1,11 +1,14 @@
 """Tell figures that are unlike all training figures, by the distance to their nearest ones."""
 
+from typing import Annotated
+
 import torch
 import torch.nn.functional as F
+from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
-from figcls.features.extraction import Blocks
-from figcls.features.neighbours import nearest
+from figcls.features.feature_set import Blocks
+from figcls.learners.neighbours import nearest
 
 MOST_POINTS = 20_000
 MOST_PROBES = 2_000
@@ -23,7 +26,9 @@ class Novelty(nn.Module):
     points: Tensor
     limit: Tensor
 
-    def __init__(self, block: str, neighbours: int = 3, share: float = 0.02) -> None:
+    def __init__(
+        self, block: str, neighbours: PositiveInt = 3, share: Annotated[float, Field(ge=0, le=1)] = 0.02
+    ) -> None:
         super().__init__()
         self.block, self.neighbours, self.share = block, neighbours, share
         self.register_buffer("points", torch.empty(0))

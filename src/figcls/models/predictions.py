@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from figcls.data.columns import ANSWERS
+from figcls.data.columns import ANSWERS, PROBABILITY
 from figcls.data.figure import Figure
-from figcls.data.manifest import manifest_columns, manifest_row
+from figcls.data.sources.manifest import manifest_columns, manifest_row
 
 
 @dataclass
@@ -54,19 +54,32 @@ class Predictions:
     def join(parts: Sequence["Predictions"]) -> "Predictions":
         """Consecutive chunks of one model's answers, as one."""
         unfamiliar = [part.unfamiliar for part in parts if part.unfamiliar is not None]
+        embeddings = [part.embedding for part in parts if part.embedding is not None]
         return Predictions(
             [figure for part in parts for figure in part.figures],
             parts[0].classes,
             torch.cat([part.probabilities for part in parts]),
             [error for part in parts for error in part.errors],
             torch.cat(unfamiliar) if unfamiliar else None,
+            torch.cat(embeddings) if len(embeddings) == len(parts) else None,
         )
 
     @staticmethod
-    def columns(figures: Sequence[Figure], unfamiliar: bool) -> list[str]:
-        """The columns of a predictions file: the figures' own, then the model's."""
+    def columns(figures: Sequence[Figure], unfamiliar: bool, classes: Sequence[str] = ()) -> list[str]:
+        """The columns of a predictions file: the figures' own, then the model's, then the `classes`' probabilities."""
         own = manifest_columns(figures, for_answers=True)
-        return [*own, "predicted", "confidence", *(["unfamiliar"] if unfamiliar else []), "error"]
+        return [
+            *own,
+            "predicted",
+            "confidence",
+            *(["unfamiliar"] if unfamiliar else []),
+            "error",
+            *(PROBABILITY + name for name in classes),
+        ]
+
+    def probability_rows(self) -> Iterator[dict[str, float]]:
+        for row, error in zip(self.probabilities.tolist(), self.errors, strict=True):
+            yield {} if error else {PROBABILITY + name: round(p, 6) for name, p in zip(self.classes, row, strict=True)}
 
     def rows(self, folder: Path | None) -> Iterator[dict[str, Any]]:
         """The rows of a predictions file that will lie in `folder`."""

@@ -9,28 +9,47 @@ from figcls.registry import Spec
 Node = dict[str, Any]
 
 
-def expand(model: Spec, features: Mapping[str, Spec]) -> Node:
+def expand(model: Spec, features: Mapping[str, Spec | None]) -> Node:
     """Replace every list of `blocks` by the learners of each block.
 
     The list names blocks or whole families, and `all` is every block that is not null. A block's learners are its
-    own `steps`, then the classifier's `reduce`, if it has one, down to the block's number of `components`.
+    own `steps`, then the classifier's `reduce`, or else PCA, down to the block's number of `components`.
     """
 
     def fill(node: Node) -> Node:
-        wanted, reduce = node["blocks"], node.pop("reduce", None)
+        wanted, reduce = node["blocks"], node.pop("reduce", None) or {"kind": "pca"}
         wanted = [wanted] if isinstance(wanted, str) else wanted
         known = {"all", *features, *(block.get("family") for block in features.values() if block)}
         if unknown := [name for name in wanted if name not in known]:
             raise FigclsError(f"There is no block or family {unknown[0]!r}. The blocks are: {', '.join(features)}.")
         blocks = {
             name: [*block.get("steps", [])]
-            + ([{**reduce, "components": block["components"]}] if reduce and block.get("components") else [])
+            + ([{**reduce, "components": block["components"]}] if block.get("components") else [])
             for name, block in features.items()
             if block and {"all", name, block.get("family")} & set(wanted)
         }
         return node | {"blocks": blocks}
 
     return rewrite(model, fill) or {}
+
+
+def with_block(spec: Spec, name: str) -> Node:
+    """A classifier, not yet expanded, that also reads the block `name`.
+
+    It joins the blocks of each member that fuses several. Where each has one block or family, it gets its own member.
+    """
+
+    def listed(node: Spec) -> list[str]:
+        return [node["blocks"]] if isinstance(node["blocks"], str) else list(node["blocks"])
+
+    if "members" in spec and all(len(listed(leaf)) == 1 for leaf in leaves(spec)):
+        member = rewrite(next(iter(spec["members"].values())), lambda node: node | {"blocks": [name]})
+        return {**spec, "members": {**spec["members"], name: member}}
+    several = "members" in spec
+    return (
+        rewrite(spec, lambda node: node | {"blocks": listed(node) + [name] * (not several or len(listed(node)) > 1)})
+        or {}
+    )
 
 
 def without(spec: Spec, names: Collection[str]) -> Node | None:

@@ -1,6 +1,5 @@
 """A model on disk: `model.json` and `weights.safetensors`. Loading runs no code from the files and needs no network."""
 
-import hashlib
 import inspect
 import json
 from pathlib import Path
@@ -9,21 +8,23 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from figcls.devices import choose_device
 from figcls.errors import FigclsError
-from figcls.features.extraction import FeatureSet
-from figcls.files import file_hash, unicode_name
+from figcls.features.feature_set import FeatureSet
 from figcls.models.model import Model
-from figcls.registry import Spec, lookup
-from figcls.runs import model_folder
-from figcls.state import Uninitialised, load_fitted
+from figcls.registry import Spec, extractors
+from figcls.runtime.files import unicode_name
+from figcls.runtime.hashing import hash_file, hash_json
+from figcls.runtime.runs import model_folder
+from figcls.runtime.state import Uninitialised, load_fitted
 
 FORMAT = 1
+MEMBERS, SAVED_MEMBERS = ".estimators.", ".seats."
+"""What the keys of a committee's members hold, in a model and in the file."""
 
 
 def save(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    state = model.state_dict()
+    state = {key.replace(MEMBERS, SAVED_MEMBERS): tensor for key, tensor in model.state_dict().items()}
     weights = {key: tensor.to("cpu", memory_format=torch.contiguous_format, copy=True) for key, tensor in state.items()}
     try:
         save_file(weights, folder / "weights.safetensors")
@@ -41,9 +42,9 @@ def save(model: Model, folder: Path) -> None:
     (folder / "weights.safetensors").chmod((folder / "model.json").stat().st_mode)  # safetensors makes it private
 
 
-def load(path: str | Path, device: str | torch.device = "auto") -> Model:
-    """The model of a run folder, or of its `model/` folder, ready to predict on `device`."""
-    folder, device = model_folder(Path(path)), choose_device(device)
+def load(path: Path) -> Model:
+    """The model of a run folder, or of its `model/` folder, on the CPU."""
+    folder = model_folder(path)
     try:
         saved = json.loads((folder / "model.json").read_bytes())
         if saved["format"] != FORMAT:
@@ -56,16 +57,17 @@ def load(path: str | Path, device: str | torch.device = "auto") -> Model:
             features = FeatureSet(**saved["features"])
         model = Model(saved["classes"], features, saved["classifier"], saved["novelty"], saved["about"])
         with unicode_name(folder) as name:
-            load_fitted(model, load_file(name / "weights.safetensors"))
+            state = load_file(name / "weights.safetensors")
+        load_fitted(model, {key.replace(SAVED_MEMBERS, MEMBERS): tensor for key, tensor in state.items()})
         if "checksum" not in saved and any(map(_is_blank, model.parameters())):
             raise ValueError("a layer of its network is blank. Copy it again")
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
         raise FigclsError(f"The model in {folder} is damaged or incomplete: {error}") from error
-    return model.to(device).eval()
+    return model.eval()
 
 
 def _checksum(folder: Path, classes: list[str]) -> str:
-    return hashlib.sha256(json.dumps([file_hash(folder / "weights.safetensors"), classes]).encode()).hexdigest()
+    return hash_json([hash_file(folder / "weights.safetensors"), classes], 64)
 
 
 def _is_blank(weights: torch.Tensor) -> bool:
@@ -74,4 +76,5 @@ def _is_blank(weights: torch.Tensor) -> bool:
 
 
 def _fetches_weights(extractor: Spec) -> bool:
-    return bool(extractor.get("pretrained", "pretrained" in inspect.signature(lookup(extractor["kind"])).parameters))
+    settings = inspect.signature(extractors.lookup(extractor["kind"])).parameters
+    return bool(extractor.get("pretrained", "pretrained" in settings))

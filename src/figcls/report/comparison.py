@@ -5,7 +5,7 @@ from pathlib import Path
 from figcls.evaluation.comparison import Comparison, Standing
 from figcls.report.summary import print_table
 from figcls.report.tables import Rows
-from figcls.report.wording import SYNTHETIC, counted, interval, points
+from figcls.report.wording import SPLITS, SYNTHETIC, counted, interval, points
 
 METHOD = (
     "The gap to the best run is in points, with its paired 95 % interval from resampling groups of figures. "
@@ -22,15 +22,17 @@ def write_comparison(comparison: Comparison, out: Path) -> None:
         _with_experiment(standing.name.replace(str(standing.run.folder), standing.run.folder.name, 1), standing)
         for standing in comparison.standings
     ]
-    scores = [standing.run.metrics["test"] for standing in comparison.standings]
+    scores = [standing.run.scores for standing in comparison.standings]
     shares, intervals = [score["accuracy"] for score in scores], [score["accuracy_interval"] for score in scores]
+    quantity = f"{SPLITS[comparison.split].capitalize()} accuracy"
     page = pages.render(
         "comparison.html",
         title=_title(comparison),
         synthetic=comparison.synthetic,
         method=METHOD,
+        quantity=quantity,
         rows=[{"#": rank, **row} for rank, row in enumerate(_rows(comparison), 1)],
-        chart=plots.bars(names, shares, "Test accuracy", intervals),
+        chart=plots.bars(names, shares, quantity, intervals),
     )
     out.write_text(page, encoding="utf-8")
 
@@ -56,7 +58,7 @@ def _with_experiment(name: str, standing: Standing) -> str:
 
 
 def _title(comparison: Comparison) -> str:
-    figures = counted(comparison.n, "synthetic test figure" if comparison.synthetic else "test figure")
+    figures = counted(comparison.n, f"{'synthetic ' * comparison.synthetic}{SPLITS[comparison.split]} figure")
     return f"{counted(len(comparison.standings), 'run')} on {figures}"
 
 
@@ -65,9 +67,9 @@ def _rows(comparison: Comparison) -> Rows:
         {
             "Run": standing.name,
             "Experiment": standing.run.metrics["experiment"],
-            "Accuracy": standing.run.metrics["test"]["accuracy"],
-            "95 % interval": interval(standing.run.metrics["test"]["accuracy_interval"]),
-            "Macro-F1": standing.run.metrics["test"]["macro_f1"],
+            "Accuracy": standing.run.scores["accuracy"],
+            "95 % interval": interval(standing.run.scores["accuracy_interval"]),
+            "Macro-F1": standing.run.scores["macro_f1"],
             "Gap to the best": _gap(standing),
         }
         for standing in comparison.standings

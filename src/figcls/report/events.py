@@ -1,33 +1,39 @@
 """A run's results as TensorBoard events."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from PIL import Image
 from tensorboard.compat.proto.summary_pb2 import Summary
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 from torch.utils.tensorboard.summary import hparams
 
+from figcls.data.figure import Figure
 from figcls.data.taxonomy import spell_out
+from figcls.engine.cache import Cache
+from figcls.engine.engine import Engine
 from figcls.evaluation.findings import Findings
 from figcls.evaluation.metrics import Outcomes
-from figcls.files import unicode_name
+from figcls.features.feature_set import FeatureSet
+from figcls.features.sprite import SIDE
+from figcls.learners.pca import principal_components
 from figcls.models.predictions import Predictions
 from figcls.report.exhibits import Exhibit
 from figcls.report.pages import render
-from figcls.report.sprites import sprites
 from figcls.report.thumbnails import jpeg
 from figcls.report.wording import SPLITS, caveats, one_line, percent, scored_splits
+from figcls.runtime.files import unicode_name
 
 MOST_CURVES, MOST_POINTS, MOST_DIMENSIONS = 100, 500, 64
 
 
-def write_events(findings: Findings, metrics: Mapping[str, Any], exhibits: Mapping[str, Exhibit], folder: Path) -> None:
+def write_events(
+    findings: Findings, metrics: Mapping[str, Any], exhibits: Mapping[str, Exhibit], folder: Path, cache: Cache
+) -> None:
     """Write everything directly into `folder`, which TensorBoard then shows as one run, wherever it is moved."""
     splits = scored_splits(metrics)
     with unicode_name(folder) as name, SummaryWriter(str(name), max_queue=1000) as writer:
@@ -44,7 +50,7 @@ def write_events(findings: Findings, metrics: Mapping[str, Any], exhibits: Mappi
             _precision_recall(writer, Outcomes.of(findings.splits[splits[0]]))
         for split in SPLITS:
             if split in findings.splits and (embedding := findings.splits[split].embedding) is not None:
-                _projector(writer, split, findings.splits[split], embedding)
+                _projector(writer, split, findings.splits[split], embedding, cache)
                 break
 
 
@@ -93,7 +99,7 @@ def _precision_recall(writer: SummaryWriter, outcomes: Outcomes) -> None:
             writer.add_pr_curve(tag, outcomes.truth == index, outcomes.probabilities[:, index], 0)
 
 
-def _projector(writer: SummaryWriter, split: str, predictions: Predictions, embedding: Tensor) -> None:
+def _projector(writer: SummaryWriter, split: str, predictions: Predictions, embedding: Tensor, cache: Cache) -> None:
     readable = [row for row, error in enumerate(predictions.errors) if not error]
     if len(readable) < 2:
         return
@@ -104,19 +110,17 @@ def _projector(writer: SummaryWriter, split: str, predictions: Predictions, embe
         for row, figure in zip(rows, figures, strict=True)
     ]
     writer.add_embedding(
-        _principal_components(embedding[rows]),
+        principal_components(
+            embedding[rows].nan_to_num(), MOST_DIMENSIONS
+        ),  # few, since the projector's files are text
         metadata,
-        sprites(figures),
+        _sprites(figures, cache),
         tag=split,
         metadata_header=["label", "predicted", "id"],
     )
 
 
-def _principal_components(points: Tensor) -> Tensor:
-    """At most `MOST_DIMENSIONS` columns, since the projector's files are text."""
-    points = points.to_dense().double().nan_to_num()
-    if points.shape[1] <= MOST_DIMENSIONS:
-        return points.float()
-    points = points - points.mean(0)
-    variances, directions = torch.linalg.eigh(points @ points.T)
-    return (directions * variances.clamp(min=0).sqrt()).flip(1)[:, :MOST_DIMENSIONS].float()
+def _sprites(figures: Sequence[Figure], cache: Cache) -> Tensor | None:
+    """(n, 3, SIDE, SIDE) in 0..1, black where there is no image. None if no figure has one."""
+    block = Engine(FeatureSet({"a": {"extractor": {"kind": "sprite"}}}), cache).extract(figures).blocks.get("a")
+    return None if block is None else block.view(-1, 3, SIDE, SIDE) / 255

@@ -14,7 +14,7 @@ from figcls.evaluation.trust import TARGETS, Suspect, coverage_curve
 from figcls.report import plots, tables
 from figcls.report.thumbnails import thumbnail
 from figcls.report.wording import SPLITS, counted, scored_splits
-from figcls.threads import in_threads
+from figcls.runtime.threads import in_threads
 
 MOST_CARDS, MOST_CURVES, MOST_BARS, MOST_POINTS = 15, 30, 30, 400
 CARD_SIDE = 256

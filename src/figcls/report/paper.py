@@ -10,14 +10,14 @@ import typer
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from figcls.console import log, plain_errors, speak
 from figcls.data.taxonomy import spell_out
 from figcls.errors import FigclsError
 from figcls.evaluation.comparison import Comparison, Run, compare
-from figcls.outputs import result_file
 from figcls.report import plots
 from figcls.report.canvas import BLUE, GREEN, ORANGE
 from figcls.report.wording import percent
+from figcls.runtime.console import enable_output, log, plain_errors
+from figcls.runtime.outputs import result_file
 
 TEXTUAL, VISUAL, MIXED, PUBLISHED = ("textual", ORANGE), ("visual", GREEN), ("mixed", BLUE), ("the paper", "#a9b2bd")
 RUNS = {
@@ -125,7 +125,7 @@ def main(
     out: Annotated[Path | None, typer.Option(help="Where to write. By default, the first folder.")] = None,
 ) -> None:
     """Draw the paper's Figures 4 and 5 as figure4.png and figure5.png."""
-    speak()
+    enable_output()
     with plain_errors():
         for path in write_paper_figures(folders, (out or folders[0]).expanduser()):
             log.info(f"Wrote {path}")

@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from figcls.data.manifest import manifest_columns, manifest_row
+from figcls.data.sources.manifest import manifest_columns, manifest_row
 from figcls.data.tables import write_table
+from figcls.engine.cache import Cache
 from figcls.evaluation.findings import Findings
 from figcls.evaluation.metrics import measure
 from figcls.evaluation.trust import Suspect, suspects, thresholds
@@ -15,7 +16,7 @@ from figcls.report.pages import render
 from figcls.report.wording import SPLITS
 
 
-def write_results(findings: Findings, folder: Path, out: Path) -> dict[str, Any]:
+def write_results(findings: Findings, folder: Path, out: Path, cache: Cache | None = None) -> dict[str, Any]:
     """Write metrics.json, suspects.csv, report.html and the TensorBoard events into `folder`, and give the metrics.
 
     They will be moved to `out`, from which paths therefore start.
@@ -27,7 +28,7 @@ def write_results(findings: Findings, folder: Path, out: Path) -> dict[str, Any]
         _write_suspects(ranked, folder, out)
     exhibits = make_exhibits(findings, metrics, ranked)
     _write_text(folder / "report.html", render("report.html", metrics=metrics, exhibits=exhibits))
-    write_events(findings, metrics, exhibits, folder)
+    write_events(findings, metrics, exhibits, folder, cache or Cache())
     return metrics
 
 

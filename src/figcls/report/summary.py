@@ -26,7 +26,7 @@ def print_table(title: str, rows: tables.Rows, remarks: Iterable[str], text_colu
     def printable(text: str) -> str:
         if not console.encoding.startswith("utf"):  # as in a pipe on Windows, where a minus sign would be lost
             text = text.replace("−", "-").replace("–", "-")
-        return one_line(text).encode(console.encoding, "replace").decode(console.encoding)
+        return one_line(text)
 
     console.print(printable(title), style="bold")
     if rows:

@@ -6,8 +6,8 @@ import io
 from PIL import Image
 
 from figcls.data.figure import Figure
-from figcls.data.images import open_plain
-from figcls.data.memory import decoding
+from figcls.data.images.memory import decoding
+from figcls.data.images.reader import open_plain
 from figcls.errors import ImageError
 
 

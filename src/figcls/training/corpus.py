@@ -1,23 +1,22 @@
-"""The labelled figures of a run: read, extracted and split. Under DDP every rank goes through these steps."""
+"""The labelled figures of a run: grouped and split."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
 
 import torch
-from lightning.pytorch import Trainer
 from torch import Tensor
 
-from figcls.console import log
 from figcls.data import splits
-from figcls.data.figure import Figure
+from figcls.data.figure import Figure, read_texts
 from figcls.data.groups import find_groups
+from figcls.engine.gathering import Extracted
 from figcls.errors import FigclsError
-from figcls.features.extraction import Extracted, FeatureSet, read_texts
-from figcls.features.fingerprint import fingerprints, shared_by_copies
-from figcls.training.extraction import extract
+from figcls.features import fingerprint
+from figcls.features.feature_set import FeatureSet
+from figcls.runtime.console import log
+from figcls.training.settings import Settings
 
 
 @dataclass
@@ -62,49 +61,38 @@ class Corpus:
         return torch.tensor([number[self.keys[row]] for row in rows]).long()
 
 
-def first_pass(
-    trainer: Trainer, features: FeatureSet, figures: list[Figure], names: list[str], config: dict[str, Any]
-) -> tuple[Corpus, Extracted]:
-    """Run the extractors `names`, which need no training figures and show what is unreadable or a copy. Then split."""
-    extracted = extract(trainer, features, figures, names)
-    corpus = _split(features, figures, extracted, config) if trainer.is_global_zero else None
-    corpus = trainer.strategy.broadcast(corpus)
-    assert corpus is not None
-    if len(corpus.classes) < 2:
-        found = f"only the class {corpus.classes[0]!r}" if corpus.classes else "no usable figure"
-        cause = next((f" The first unreadable one: {error}" for error in corpus.errors if error), "")
-        raise FigclsError(f"Training needs two classes or more, and its split has {found}.{cause}")
-    return corpus, extracted
-
-
-def _split(features: FeatureSet, figures: list[Figure], extracted: Extracted, config: dict[str, Any]) -> Corpus:
-    thumbnails = extracted.blocks.pop("fingerprint", None)
-    prints, data = fingerprints(figures, thumbnails), config["data"]
-    fields = {extractor.reads for name, extractor in features.extractors.items() if name != "fingerprint"}
-    errors = [error if "image" in fields or config["fit"] else None for error in extracted.errors]
+def split_corpus(figures: list[Figure], extracted: Extracted, features: FeatureSet, settings: Settings) -> Corpus:
+    """Find which figures `features` can use and which belong together, and give each its split."""
+    thumbnails, errors, data = extracted.blocks.pop(fingerprint.NAME, None), extracted.errors, settings.data
+    prints = fingerprint.fingerprints(figures, thumbnails)
+    fields = {extractor.reads for extractor in features.extractors.values()}
     if "fulltext" in fields:
-        read_texts([f if f.fulltext_file else Figure("") for f in figures], "fulltext", errors)
-    for row, figure in enumerate(figures if "image" not in fields and not config["fit"] else ()):
+        errors[:] = [first or second for first, second in zip(errors, read_texts(figures, "fulltext")[1], strict=True)]
+    for row, figure in enumerate(figures if "image" not in fields else ()):
         if not errors[row] and not any(figure.text(field) for field in fields if field != "image"):
             errors[row] = f"{figure.id}: no text, and the model reads nothing else"
-    grouping = find_groups(figures, shared_by_copies(prints, thumbnails), data["group"])
+    grouping = find_groups(figures, fingerprint.shared_by_copies(prints, thumbnails), data.group)
     keys = grouping.assign()
     # An unreadable figure takes no part in covering the classes. It keeps the user's split, or else is left out.
     rows = [row for row, error in enumerate(errors) if not error or figures[row].split]
     assigned = splits.assign_splits(
-        [figures[row] for row in rows], [keys[row] for row in rows], data["test_share"], config["seed"]
+        [figures[row] for row in rows], [keys[row] for row in rows], data.test_share, settings.seed
     )
     for figure in figures:
         figure.split = "train"
     for row, split in zip(rows, assigned, strict=True):
         figures[row].split = split
     corpus = Corpus(figures, prints, keys, errors, grouping.describe())
-    if data["val_share"] and not corpus.rows("val"):
+    if data.val_share and not corpus.rows("val"):
         train = corpus.rows("train")
         labels, own_keys = [figures[row].label for row in train], [keys[row] for row in train]
-        for row in compress(train, splits.hold_out(labels, own_keys, data["val_share"], config["seed"])):
+        for row in compress(train, splits.hold_out(labels, own_keys, data.val_share, settings.seed)):
             figures[row].split = "val"
     _describe(corpus)
+    if len(corpus.classes) < 2:
+        found = f"only the class {corpus.classes[0]!r}" if corpus.classes else "no usable figure"
+        cause = next((f" The first unreadable one: {error}" for error in errors if error), "")
+        raise FigclsError(f"Training needs two classes or more, and its split has {found}.{cause}")
     return corpus
 
 
@@ -117,5 +105,5 @@ def _describe(corpus: Corpus) -> None:
         shown = "".join(f"\n  {cause}" for cause in causes[:5]) + ("\n  … the report lists all" * (len(causes) > 5))
         log.warning(f"{len(causes):,} figures cannot be used. Training leaves them out; scoring counts them as wrong.")
         log.info(shown.lstrip("\n"))
-    if unseen := sorted({str(figure.label) for figure in corpus.of("val", "test")} - set(corpus.classes)):
-        log.warning(f"No training figure has the label {', '.join(unseen)}, so such figures always count as wrong.")
+    if unknown := sorted({str(figure.label) for figure in corpus.of("val", "test")} - set(corpus.classes)):
+        log.warning(f"No training figure has the label {', '.join(unknown)}, so such figures always count as wrong.")

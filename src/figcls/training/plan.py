@@ -1,59 +1,87 @@
 """What a run will train, settled from its settings and its data before any heavy work."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from figcls.console import log
+from figcls.data.demo import is_synthetic
 from figcls.data.figure import Figure
 from figcls.errors import FigclsError
+from figcls.features.feature_set import FeatureSet
 from figcls.learners.svm import refuse_past_limit
 from figcls.models import recipe
-from figcls.registry import Spec, build, lookup
-from figcls.training.gradient.recipe import Recipe
+from figcls.models.model import Model
+from figcls.registry import Spec, classifiers, extractors
+from figcls.runtime.console import log
+from figcls.runtime.devices import choose_device, has_bfloat16
+from figcls.training.settings import Settings
 
 INPUTS = {"image": "images", "caption": "captions", "fulltext": "full texts"}
+ADDED = re.compile(r"\+{1,2}features\.(\w+)(\.extractor(\.kind)?)?=")
 
 
-@dataclass
-class Plan:
-    """The specs of the blocks and the classifier, less whatever the data gives nothing to."""
+def plan_classifier(settings: Settings) -> Spec:
+    """The full spec of the classifier. A block that the user added is read even where the experiment lists its own."""
+    blocks = {name: block.model_dump() if block else None for name, block in settings.features.items()}
+    model = settings.model
+    for name in (added[1] for override in settings.overrides if (added := ADDED.match(override))):
+        if (block := blocks.get(name)) and name not in recipe.block_names(recipe.expand(model, blocks)):
+            model = recipe.with_block(model, name)
+            if not block["steps"] and _reads(block["extractor"]) == "image":
+                block["steps"] = [{"kind": "standardise"}]  # its scale is unknown, and the head may not even it out
+    return recipe.expand(model, blocks)
 
-    blocks: dict[str, Spec]
-    classifier: Spec
-    novelty: Spec | None
 
-
-def make_plan(config: dict[str, Any], figures: Sequence[Figure]) -> Plan:
-    """`figures` are the labelled ones."""
-    if config["fit"]:
-        Recipe.read(config["fit"])
-    features = config["features"]
-    for name, block in features.items():
-        if block is not None and not (isinstance(block, dict) and "extractor" in block):
-            raise FigclsError(f"The block features.{name} needs an extractor, as in {{extractor: {{kind: cedd}}}}.")
-    classifier = recipe.expand(config["model"], features)
+def fit_to_data(settings: Settings, classifier: Spec, figures: Sequence[Figure]) -> Spec:
+    """The classifier less the blocks that the labelled `figures` give nothing to."""
     training = [figure for figure in figures if figure.split in (None, "train")]
-    reads = {name: _reads(features[name]["extractor"]) for name in recipe.block_names(classifier)}
+    reads = {name: _reads(_block(settings, name)["extractor"]) for name in recipe.block_names(classifier)}
     absent = [field for field in INPUTS if field in reads.values() and not any(_has(f, field) for f in training)]
     dropped = [name for name, field in reads.items() if field in absent]
     lacking = " or ".join(INPUTS[field] for field in absent)
     kept = recipe.without(classifier, dropped)
     if kept is None:
         raise FigclsError(
-            f"experiment={config['name']} needs {lacking or 'features'}, and the training figures have none. "
+            f"experiment={settings.name} needs {lacking or 'features'}, and the training figures have none. "
             f"Give a manifest with the column {' or '.join(absent)}, or choose another experiment."
         )
     if dropped:
         log.warning(f"The training figures have no {lacking}, so these blocks are dropped: {', '.join(dropped)}.")
     if any(leaf.get("head", {}).get("kind") in ("svm", "linear_svm") for leaf in recipe.leaves(kept)):
-        refuse_past_limit(_expected_size(figures, config["data"]["test_share"]))
-    build(kept, classes=sorted({str(figure.label) for figure in training}))  # wrong settings fail now, not in an hour
-    names = recipe.block_names(kept)
-    novelty = config["novelty"] if "image" in reads.values() and "image" not in absent else None
-    names += [novelty["block"]] if novelty else []
-    return Plan({name: features[name] for name in names}, kept, novelty)
+        refuse_past_limit(_expected_size(figures, settings.data.test_share))
+    classifiers.build(kept, classes=sorted({str(figure.label) for figure in training}))  # wrong settings fail now
+    return kept
+
+
+def resolve_precision(settings: Settings, classifier: Spec) -> None:
+    """Replace `auto` by what it means here, so that the model computes the same way wherever it can."""
+    # Without a ridge, the pseudo-inverse magnifies rounding until it changes answers.
+    delicate = any(leaf.get("head", {}).get("ridge") == 0 for leaf in recipe.leaves(classifier))
+    reduced = has_bfloat16(choose_device(settings.trainer.get("accelerator", "auto"))) and not delicate
+    chosen: Any = "bfloat16" if reduced else "float32"
+    settings.precision = chosen if settings.precision == "auto" else settings.precision
+    for block in filter(None, settings.features.values()):
+        if block.extractor.get("precision") == "auto":
+            block.extractor["precision"] = chosen
+
+
+def make_model(settings: Settings, classifier: Spec, figures: Sequence[Figure], classes: Sequence[str]) -> Model:
+    """The model that is to be fitted. A network that is trained gets an output for each class."""
+    names = recipe.block_names(classifier)
+    has_images = any(_reads(_block(settings, name)["extractor"]) == "image" for name in names)
+    novelty = settings.novelty if has_images else None
+    blocks = {name: _block(settings, name) for name in names + ([novelty["block"]] if novelty else [])}
+    for block in blocks.values() if settings.fit else ():
+        block["extractor"]["outputs"] = len(classes)
+    about = {"experiment": settings.name, "label": settings.data.label, "synthetic": is_synthetic(figures)}
+    return Model(classes, FeatureSet(blocks, settings.view.model_dump()), classifier, novelty, about).eval()
+
+
+def _block(settings: Settings, name: str) -> dict[str, Any]:
+    if (block := settings.features.get(name)) is None:
+        raise FigclsError(f"There is no block {name!r}. The blocks are: {', '.join(settings.features)}.")
+    return block.model_dump()
 
 
 def _expected_size(figures: Sequence[Figure], test_share: float) -> int:
@@ -64,8 +92,7 @@ def _expected_size(figures: Sequence[Figure], test_share: float) -> int:
 
 def _reads(extractor: Spec) -> str:
     """Text extractors name their field in the spec or in the class."""
-    cls = lookup(extractor["kind"])
-    return extractor.get("field") or getattr(cls, "reads", "image")
+    return extractor.get("field") or getattr(extractors.lookup(extractor.get("kind", "")), "reads", "image")
 
 
 def _has(figure: Figure, field: str) -> bool:

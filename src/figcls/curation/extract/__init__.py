@@ -8,13 +8,13 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from figcls.console import log, progress
 from figcls.curation.extract.inputs import SUPPORTED, Walk
 from figcls.curation.extract.manifest import Manifest, is_extracted
 from figcls.curation.extract.store import FOLDERS, Store
 from figcls.errors import FigclsError
-from figcls.outputs import WORK, check_file, work_folder
-from figcls.threads import in_threads
+from figcls.runtime.console import log, progress
+from figcls.runtime.outputs import WORK, check_file, work_folder
+from figcls.runtime.threads import in_threads
 
 
 @dataclass

@@ -1,18 +1,16 @@
 """Turn one article into items: a row of the manifest each, with the bytes of its picture."""
 
-import hashlib
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
 from figcls.curation.extract.places import NOT_DECODED, Place, folded, stem
-from figcls.data import jats, jats_figures
+from figcls.documents import jats
+from figcls.documents.records import Reader
 from figcls.errors import FigclsError
-
-_HREF = re.compile(rb"""href\s*=\s*["']([^"'<>]+)""")
+from figcls.runtime.hashing import hash_bytes
 
 
 @dataclass
@@ -24,10 +22,6 @@ class Item:
     fulltext: str = ""
 
 
-def digest(data: bytes | str, length: int = 20) -> str:
-    return hashlib.sha256(data if isinstance(data, bytes) else data.encode(errors="replace")).hexdigest()[:length]
-
-
 def picture(place: Place, path: Path, row: dict[str, str], fulltext: str = "") -> Item:
     row = row | {"source": place.name(path)}
     try:
@@ -36,42 +30,40 @@ def picture(place: Place, path: Path, row: dict[str, str], fulltext: str = "") -
         return Item(row | {"error": str(error)}, None, fulltext)
 
 
-def files_named(place: Place, path: Path) -> set[str] | None:
+def files_named(reader: Reader, place: Place, path: Path) -> set[str] | None:
     """The stems of the files that an article links to, or None for other XML, such as a packing list."""
     try:
         data = place.read(path, jats.MAX_XML_BYTES)
     except FigclsError:
         return set()
-    if not jats.is_meant_as_article(data):
+    if (linked := reader.linked_files(data)) is None:
         return None
-    hrefs = (unquote(href.decode(errors="replace")).replace("\\", "/") for href in _HREF.findall(data))
+    hrefs = (unquote(href).replace("\\", "/") for href in linked)
     return {folded(stem(href.rpartition("/")[2])) for href in hrefs}
 
 
-def read_article(place: Place, path: Path, name: str) -> Iterator[Item]:
+def read_article(reader: Reader, place: Place, path: Path, name: str) -> Iterator[Item]:
     """The figures of the XML file `path`, whose rows get `name` as their `article`. A broken file gives one error."""
     try:
         data = place.read(path, jats.MAX_XML_BYTES)
-        articles = jats.parse_articles(data, place.name(path))
+        articles = reader.read(data, place.name(path))
         record = _pmc_record(place, path.with_suffix(".json"))
     except FigclsError as error:
         yield Item({"article": name, "source": place.name(path), "error": str(error)})
         return
     for number, article in enumerate(articles):
-        doi, pmcid = jats_figures.article_id(article, "doi"), jats_figures.article_id(article, "pmc", "pmcid")
-        doi = doi or str(record.get("doi") or "")
-        retracted = record.get("is_retracted") is True or jats_figures.is_marked_retracted(article)
+        doi, pmcid, fulltext = article.doi or str(record.get("doi") or ""), article.pmcid, article.fulltext
+        retracted = record.get("is_retracted") is True or article.retracted
         shared = {
             "article": name,
             "doi": doi,
             # Copies and versions of one article must share a group, wherever they lie.
             "group": doi.lower()
-            or (f"PMC{pmcid.removeprefix('PMC')}" if pmcid else f"article-{digest(data)}-{number}"),
+            or (f"PMC{pmcid.removeprefix('PMC')}" if pmcid else f"article-{hash_bytes(data, 20)}-{number}"),
             "retracted": "true" if retracted else "false" if record.get("is_retracted") is False else "",
         }
-        licence = str(record.get("license_code") or jats_figures.article_licence(article))
-        fulltext = jats.full_text(article)
-        for graphic in jats_figures.graphics(article):
+        licence = str(record.get("license_code") or article.licence)
+        for graphic in article.figures:
             row = shared | {
                 "figure_id": graphic.figure_id,
                 "figure_label": graphic.label,

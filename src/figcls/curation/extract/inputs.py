@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from figcls.curation.extract.archives import ARCHIVES, unpack
 from figcls.curation.extract.articles import Item, files_named, picture, read_article
 from figcls.curation.extract.places import Place, folded, stem
-from figcls.data.folders import entries, is_folder
-from figcls.data.formats import SUFFIXES, is_image
+from figcls.data.images.formats import SUFFIXES, is_image
+from figcls.documents.archives import ARCHIVES, unpack
+from figcls.documents.readers import READERS, reader_for
 from figcls.errors import FigclsError
+from figcls.runtime.files import entries, is_folder
 
 SUPPORTED = "extract reads JATS XML articles (in folders, .tar.gz or .zip packages) and plain images."
-XML = (".xml", ".nxml")
+UNPACKED = {*SUFFIXES, ".json", *(suffix for reader in READERS for suffix in reader.suffixes)}
 
 
 @dataclass
@@ -32,10 +33,10 @@ class Walk:
         for path in self.inputs:
             if path.is_dir():
                 yield from self._folder(Place(path, path.name), path, frozenset())
-            elif path.suffix.lower() in XML:
+            elif reader := reader_for(path.name):
                 self.sources += 1
                 place = Place(path.parent, path.parent.name)
-                yield from read_article(place, path, place.name(path))
+                yield from read_article(reader, place, path, place.name(path))
             else:
                 yield from self._file(Place(path.parent), path, asked_for=True)
 
@@ -46,18 +47,18 @@ class Walk:
         except FigclsError:
             yield _error(place, folder, f"The folder {place.name(folder)} cannot be listed.")
             return
-        articles, own = [], set()
+        articles, own = {}, set()
         for entry in found:
-            if entry.name.lower().endswith(XML) and not is_folder(entry):
-                stems = files_named(place, folder / entry.name)
+            if (reader := reader_for(entry.name)) and not is_folder(entry):
+                stems = files_named(reader, place, folder / entry.name)
                 if stems is not None:
-                    articles.append(entry.name)
+                    articles[entry.name] = reader
                     own |= stems
         named = named | own if own else named
         self.sources += len(articles)
-        for name in articles:
+        for name, reader in articles.items():
             where = folder if len(articles) == 1 else folder / name
-            yield from read_article(place, folder / name, self._article_name(place, where))
+            yield from read_article(reader, place, folder / name, self._article_name(place, where))
         for entry in found:
             path = folder / entry.name
             if is_folder(entry):
@@ -65,7 +66,7 @@ class Walk:
                     yield _error(place, path, place.leads_out(path))
                 elif not entry.is_symlink() and path != self.out:  # A link's target is walked under its own name.
                     yield from self._folder(place, path, named)
-            elif entry.name.lower().endswith(XML) or folded(stem(entry.name)) in named:
+            elif reader_for(entry.name) or folded(stem(entry.name)) in named:
                 continue
             elif not articles or (_is_archive(path) and not self._unpacked(place)):
                 yield from self._file(place, path)
@@ -103,7 +104,7 @@ class Walk:
                 place.check(path)
                 if not path.is_file():
                     raise FigclsError(f"{name} is not a file.")
-                unpack(path, name, Path(folder))
+                unpack(path, name, Path(folder), UNPACKED)
             except FigclsError as error:
                 yield Item({"article": name, "source": place.name(path), "error": str(error)})
                 return

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from figcls.data.folders import is_folder
-from figcls.data.formats import SUFFIXES
+from figcls.data.images.formats import SUFFIXES
 from figcls.errors import FigclsError
+from figcls.runtime.files import is_folder
 
 MAX_FILE_BYTES = 2**30
 

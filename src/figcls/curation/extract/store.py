@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from figcls.curation.extract.articles import Item, digest
-from figcls.data import formats
-from figcls.data.images import open_image, open_plain
-from figcls.data.memory import decoding
+from figcls.curation.extract.articles import Item
+from figcls.data.images import formats
+from figcls.data.images.memory import decoding
+from figcls.data.images.reader import open_image, open_plain
 from figcls.errors import ImageError
-from figcls.files import PARTIAL, atomic_file
+from figcls.runtime.files import PARTIAL, atomic_file
+from figcls.runtime.hashing import hash_bytes, hash_json
 
 FOLDERS = ("images", "panels", "text")
 BOX = ("x0", "y0", "x1", "y1")
@@ -56,12 +57,10 @@ class Store:
                 return self._picture(row, item.data)
             except ImageError as error:
                 row["error"] = str(error)
-        return [
-            row | {"id": "error-" + digest(json.dumps([row.get(key) for key in ("article", "figure_id", "error")]))}
-        ]
+        return [row | {"id": "error-" + hash_json([row.get(key) for key in ("article", "figure_id", "error")], 20)}]
 
     def _picture(self, row: dict[str, str], data: bytes) -> list[dict[str, str]]:
-        name = f"fig-{digest(data)}"
+        name = f"fig-{hash_bytes(data, 20)}"
         kind = formats.identify(data[: formats.HEAD]) or ""
         whole = f"images/{name}.{_SUFFIXES.get(kind, kind.lower())}"
         boxes = self._split(name, row["source"], data) if self.panels else []
@@ -69,7 +68,7 @@ class Store:
             open_plain(row["source"], at_least=1, data=data)
         self._write(whole, data)
         # The article is part of the id because two articles may print the same picture.
-        figure = f"{name}-{digest(row['group'], 6)}" if "group" in row else name
+        figure = f"{name}-{hash_bytes(row['group'], 6)}" if "group" in row else name
         row = {"id": figure, "image": whole, "group": name} | row
         rows = [row | {"parent": whole} | dict(zip(BOX, map(str, box), strict=True)) for box in boxes]
         if len(boxes) > 1:
@@ -102,7 +101,7 @@ class Store:
 @lru_cache(maxsize=16)
 def _text_file(text: str) -> tuple[str, bytes]:
     """The name and content of an article's text, which all its figures share."""
-    return f"text/text-{digest(text)}.txt", text.encode()
+    return f"text/text-{hash_bytes(text, 20)}.txt", text.encode()
 
 
 def _png(image: Image.Image) -> bytes:

@@ -9,14 +9,14 @@ from figcls.curation.review.guesses import Guess, read_guesses
 from figcls.curation.review.likeness import Likeness, likeness, no_likeness
 from figcls.curation.review.page import Card, class_data, is_review_page, page_data, render
 from figcls.curation.review.pictures import read_pictures
-from figcls.curation.review.saved import digest, packed_manifest
+from figcls.curation.review.saved import packed_manifest, short_hash
 from figcls.data.columns import column_key
 from figcls.data.figure import Figure
-from figcls.data.manifest import TableOptions, manifest_row
 from figcls.data.sources import read_figures
+from figcls.data.sources.manifest import TableOptions, manifest_row
 from figcls.data.taxonomy import CLASS_NAMES
 from figcls.errors import FigclsError
-from figcls.outputs import check_file, result_file
+from figcls.runtime.outputs import check_file, result_file
 
 MOST_FIGURES = 5000
 THUMBNAIL_PIXELS = 90e6
@@ -87,8 +87,8 @@ def review(
     data |= {
         "name": ", ".join(path.name for path in paths[:3]) + ("…" if paths[3:] else ""),
         # A file that was edited back to what it was is still newer than the labels in the browser.
-        "version": digest(data["version"], [path.stat().st_mtime_ns for path in paths]),
-        "storage": f"figcls-review-{digest(str(out.resolve()), column_key(label))}",
+        "version": short_hash(data["version"], [path.stat().st_mtime_ns for path in paths]),
+        "storage": f"figcls-review-{short_hash(str(out.resolve()), column_key(label))}",
         "labelColumn": label,
         "notes": notes,
     }
@@ -167,14 +167,14 @@ def _cards(
 def _likeness(figures: Sequence[Figure], cards: Sequence[Card]) -> tuple[Likeness, list[str]]:
     if sum(card.picture is not None for card in cards) < 2:
         return no_likeness(len(cards)), []
-    from figcls.features import similarity
+    from figcls.curation.review import similarity
 
     try:
         embedding = similarity.embed([figures[card.row] for card in cards])
     except FigclsError as error:  # Offline, the weights may be missing. Labelling does not need them.
         cause = str(error).splitlines()[0]
         return no_likeness(len(cards)), [f"Clusters and 'More like these' are off. {cause}"]
-    return likeness(embedding.numpy()), []
+    return likeness(embedding), []
 
 
 def _count(number: int, noun: str) -> str:

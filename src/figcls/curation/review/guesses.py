@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from figcls.console import log
 from figcls.data.columns import column_key, find_column
 from figcls.data.figure import Figure, clean_name
+from figcls.runtime.console import log
 
 SURE = 0.8
 """A guess of lower confidence is doubtful."""

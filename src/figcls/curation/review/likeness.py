@@ -1,8 +1,12 @@
 """Which figures look alike: short vectors for "more like these", and clusters to label at once."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 DIMENSIONS = 64
 
@@ -24,15 +28,15 @@ def no_likeness(n: int) -> Likeness:
     return Likeness(np.zeros((n, 0), np.int8), np.zeros(n, int), np.arange(n))
 
 
-def likeness(embedding: np.ndarray) -> Likeness:
+def likeness(embedding: "Tensor") -> Likeness:
     """Reduce an embedding (n, D) to its principal components, and cut Ward's tree into about 2 √n clusters."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
-    centred = embedding - embedding.mean(0)
-    if not centred.any():
+    from figcls.learners.pca import principal_components
+
+    if (embedding == embedding[0]).all():
         return no_likeness(len(embedding))
-    axes = np.linalg.eigh(centred.T @ centred).eigenvectors[:, -DIMENSIONS:]
-    reduced = centred @ axes
+    reduced = principal_components(embedding, DIMENSIONS).numpy()
     reduced /= np.linalg.norm(reduced, axis=1, keepdims=True).clip(1e-12)
 
     # Many small clusters: labelling two of one class is quicker than picking the strays out of a mixed one.

@@ -12,7 +12,7 @@ from jinja2 import Environment, StrictUndefined
 from figcls.curation.review.guesses import Guess
 from figcls.curation.review.likeness import Likeness
 from figcls.curation.review.pictures import Picture
-from figcls.curation.review.saved import digest, row_keys
+from figcls.curation.review.saved import row_keys, short_hash
 from figcls.data.figure import Figure
 from figcls.data.taxonomy import spell_out
 
@@ -65,7 +65,7 @@ def page_data(figures: Sequence[Figure], cards: Sequence[Card], alike: Likeness,
         shown.append(
             {
                 "row": card.row,
-                "content": card.picture.content if card.picture else digest(text),
+                "content": card.picture.content if card.picture else short_hash(text),
                 "name": figure.id,
                 "source": _source(figure),
                 "caption": captions.setdefault(text, len(captions)),
@@ -86,7 +86,7 @@ def page_data(figures: Sequence[Figure], cards: Sequence[Card], alike: Likeness,
         "testRows": [row for row, figure in enumerate(figures) if figure.split == "test"],
     }
     return rows | {
-        "version": digest(rows, [(figure["row"], figure["content"]) for figure in shown], sample),
+        "version": short_hash(rows, [(figure["row"], figure["content"]) for figure in shown], sample),
         "sample": sample,
         "figures": shown,
         "captions": list(captions),

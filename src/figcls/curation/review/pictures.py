@@ -1,19 +1,19 @@
 """The pictures in a page: a thumbnail of each figure, and of each parent figure once."""
 
-import hashlib
 import io
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from figcls.console import progress
-from figcls.data import formats
-from figcls.data.images import open_plain
-from figcls.data.memory import decoding
+from figcls.data.images import formats
+from figcls.data.images.memory import decoding
+from figcls.data.images.reader import open_plain, read_file
 from figcls.errors import ImageError
 from figcls.report.thumbnails import data_uri, shrink
-from figcls.threads import in_threads
+from figcls.runtime.console import progress
+from figcls.runtime.hashing import hash_bytes
+from figcls.runtime.threads import in_threads
 
 SIDES = 128, 384
 """The least and the greatest side of a thumbnail."""
@@ -53,10 +53,11 @@ def read_pictures(paths: Iterable[Path], pixels: float, description: str) -> tup
 @decoding()
 def _read(path: Path, side: int) -> Picture | str:
     try:
-        image = open_plain(path, at_least=2 * side)  # at its own size, a reduced JPEG would look soft
+        data = read_file(path)
+        image = open_plain(path, 2 * side, data)  # at its own size, a reduced JPEG would look soft
     except ImageError as error:
         return str(error)
-    small, size, data = shrink(image, side), image.size, path.read_bytes()
+    small, size = shrink(image, side), image.size
     kind = formats.identify(data[: formats.HEAD])
     if kind == "JPEG":  # the header has its whole size, but not yet turned upright
         short, long = sorted(formats.open_header(io.BytesIO(data), kind).size)
@@ -64,4 +65,4 @@ def _read(path: Path, side: int) -> Picture | str:
     # A browser keeps the high byte of a 16-bit PNG, which is black for most microscopes' files.
     alike = kind in ("JPEG", "GIF", "WEBP") or (kind == "PNG" and data[24] <= 8)
     original = path.as_uri() if alike and small.size != size else None
-    return Picture(data_uri(small), size, hashlib.sha256(data).hexdigest()[:10], original)
+    return Picture(data_uri(small), size, hash_bytes(data, 10), original)

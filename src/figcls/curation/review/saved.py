@@ -2,14 +2,14 @@
 
 import base64
 import gzip
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Sequence
 
-from figcls.data.columns import MODEL_COLUMNS, column_key, is_from_model
+from figcls.data.columns import column_key, model_columns
 from figcls.data.figure import Figure
-from figcls.data.manifest import manifest_columns, manifest_row
+from figcls.data.sources.manifest import manifest_columns, manifest_row
+from figcls.runtime.hashing import hash_json
 
 
 def packed_manifest(figures: Sequence[Figure], label: str) -> str:
@@ -19,8 +19,8 @@ def packed_manifest(figures: Sequence[Figure], label: str) -> str:
     a row has no figure.
     """
     columns = manifest_columns(figures)
-    if is_from_model(columns):
-        columns = [column for column in columns if column == "error" or column not in MODEL_COLUMNS]
+    stale = set(model_columns(columns)) - {"error"}
+    columns = [column for column in columns if column not in stale]
     if label not in columns:
         label = next(column for column in columns if column_key(column) == column_key(label))
     rows = (manifest_row(figure, None) | {label: figure.label or ""} for figure in figures)
@@ -34,11 +34,11 @@ def row_keys(figures: Sequence[Figure]) -> list[str]:
     keys = []
     for figure in figures:
         name = str(figure.image or figure.caption), figure.id
-        keys.append(digest(name, seen[name]))
+        keys.append(short_hash(name, seen[name]))
         seen[name] += 1
     return keys
 
 
-def digest(*values: object) -> str:
+def short_hash(*values: object) -> str:
     """A short hash of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:14]
+    return hash_json(values, 14)

@@ -1,7 +1,8 @@
 """A small synthetic data set, drawn from a seed, for trying figcls out. Its scores say nothing about real figures."""
 
-import hashlib
+import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,8 @@ from figcls.data.demo import diagrams, scans, words
 from figcls.data.demo.diagrams import write
 from figcls.data.figure import Figure
 from figcls.data.tables import read_table, write_table
-from figcls.files import cache_folder
+from figcls.runtime.files import cache_folder
+from figcls.runtime.hashing import hash_bytes
 
 SOURCE = "figcls synthetic demo"
 PAINTERS = {
@@ -49,13 +51,15 @@ def draw_demo(folder: Path, per_class: int = 30, seed: int = 0) -> Path:
 def demo_manifest() -> Path:
     """The manifest of the default demo set, which is drawn into the cache folder once for each version of this code."""
     code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    folder = cache_folder() / "demo" / hashlib.sha256(code).hexdigest()[:12]
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".lock"):
-        if not _is_complete(folder / "manifest.csv"):
-            (folder / "manifest.csv").unlink(missing_ok=True)
-            draw_demo(folder)
-    return folder / "manifest.csv"
+    if cache := cache_folder():
+        with suppress(OSError):
+            (folder := cache / "demo" / hash_bytes(code, 12)).mkdir(parents=True, exist_ok=True)
+            with FileLock(folder / ".lock"):
+                if not _is_complete(folder / "manifest.csv"):
+                    (folder / "manifest.csv").unlink(missing_ok=True)
+                    draw_demo(folder)
+            return folder / "manifest.csv"
+    return draw_demo(Path(tempfile.mkdtemp(prefix="figcls-demo-")))  # the run's tables point to it, so it stays
 
 
 def is_synthetic(figures: Iterable[Figure]) -> bool:

@@ -5,7 +5,7 @@ from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFilter
 
 from figcls.data.demo.diagrams import write
-from figcls.data.pixels import to_bytes
+from figcls.data.images.pixels import to_bytes
 
 
 def tomogram(rng: Generator, width: int, height: int) -> Image.Image:

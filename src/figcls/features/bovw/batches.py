@@ -1,12 +1,11 @@
 """How the work on a batch of images is laid on a device."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
-from figcls.features.cores import side_by_side, threads_for
+from figcls.runtime.cores import side_by_side, threads_for
 
 GPU_PIXELS = 2**21
 
@@ -22,17 +21,3 @@ def in_pieces(fill: Callable[[Tensor, Tensor], None], images: Tensor, result: Te
 
     list(side_by_side(run, pieces, threads_for(images.device)))
     return result
-
-
-@contextmanager
-def products(precision: str, device: torch.device) -> Iterator[None]:
-    """Compute a GPU's float32 matrix products in "ieee" or "tf32", whatever the program has chosen for its networks."""
-    if device.type != "cuda":
-        yield
-        return
-    before = torch.backends.cuda.matmul.fp32_precision
-    torch.backends.cuda.matmul.fp32_precision = precision
-    try:
-        yield
-    finally:
-        torch.backends.cuda.matmul.fp32_precision = before

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from figcls.console import log, progress
 from figcls.features.bovw.search import Vocabulary, exact_words
 from figcls.features.bovw.sift import DenseSift
-from figcls.features.cores import side_by_side, threads_for
-from figcls.features.neighbours import as_array, gpu_index, load_faiss
+from figcls.learners.neighbours import as_array, gpu_index, load_faiss
+from figcls.runtime.console import log, progress
+from figcls.runtime.cores import side_by_side, threads_for
 
 IMAGES_AT_ONCE = {"cpu": 1, "cuda": 32}
 MOST_CENTRES = 1_200_000

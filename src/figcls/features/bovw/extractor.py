@@ -1,8 +1,10 @@
 """Images to counts of visual words (the paper's section 2.3)."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 import torch
+from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor
 
 from figcls.errors import FigclsError
@@ -10,12 +12,10 @@ from figcls.features.base import Extractor
 from figcls.features.bovw.batches import in_pieces
 from figcls.features.bovw.codebook import first_stage, second_stage
 from figcls.features.bovw.search import Vocabulary
-from figcls.features.bovw.sift import DenseSift
+from figcls.features.bovw.sift import Colour, DenseSift
 from figcls.features.descriptors.base import check_images
-from figcls.registry import register
 
 
-@register("bovw")
 class BagOfVisualWords(Extractor):
     """How often each visual word is the nearest to one of an image's dense SIFT descriptors. Word 0 counts the blanks.
 
@@ -34,30 +34,20 @@ class BagOfVisualWords(Extractor):
 
     def __init__(
         self,
-        words: int = 10_000,
-        per_image: int = 150,
-        colour: str = "opponent",
-        seed: int = 0,
-        sample: int = 2000,
-        image_iterations: int = 3,
-        word_iterations: int = 10,
+        words: Annotated[int, Field(ge=2)] = 10_000,
+        per_image: PositiveInt = 150,
+        colour: Colour = "opponent",
+        seed: NonNegativeInt = 0,
+        sample: PositiveInt = 2000,
+        image_iterations: NonNegativeInt = 3,
+        word_iterations: NonNegativeInt = 10,
         exact: bool = False,
-        probes: int = 6,
-        candidates: int = 10,
+        probes: PositiveInt = 6,
+        candidates: PositiveInt = 10,
     ) -> None:
         super().__init__()
-        for name, value, least in (
-            ("words", words, 2),
-            ("per_image", per_image, 1),
-            ("seed", seed, 0),
-            ("sample", sample, per_image),
-            ("image_iterations", image_iterations, 0),
-            ("word_iterations", word_iterations, 0),
-            ("probes", probes, 1),
-            ("candidates", candidates, 1),
-        ):
-            if not isinstance(value, int) or value < least:
-                raise FigclsError(f"The bovw setting {name} must be a whole number of at least {least}, not {value!r}.")
+        if sample < per_image:
+            raise FigclsError(f"bovw.sample must be at least per_image, which is {per_image}, not {sample}.")
         self.words, self.per_image, self.seed, self.sample = words, per_image, seed, sample
         self.image_iterations, self.word_iterations = image_iterations, word_iterations
         self.sift = DenseSift(colour)

@@ -7,8 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from figcls.errors import FigclsError
-from figcls.features.bovw.batches import products
-from figcls.features.neighbours import as_array, load_faiss
+from figcls.learners.neighbours import as_array, load_faiss
+from figcls.learners.pca import principal_axes
+from figcls.runtime.devices import float32_mode
 
 SCORES_AT_ONCE = {"cpu": 2**22, "cuda": 2**28}
 LEAST_INDEXED = 1024
@@ -31,7 +32,7 @@ def exact_words(descriptors: Tensor, words: Tensor) -> Tensor:
     places = F.pad(places, (0, 5))
     rows = max(1, SCORES_AT_ONCE[words.device.type] // (words.shape[0] * words.shape[1]))
     found = []
-    with products("tf32", words.device):
+    with float32_mode("tf32", words.device):
         for part in descriptors.split(rows, 1):
             found.append((torch.cat([part, places.expand(*part.shape[:2], -1)], -1) @ table).min(-1).indices)
     return torch.cat(found, 1)
@@ -64,7 +65,8 @@ class Vocabulary(nn.Module):
         if len(words) >= LEAST_INDEXED:
             faiss = load_faiss()
             points = words.cpu().float()
-            axes = torch.linalg.eigh(points.double().T.cov()).eigenvectors.T[-2 * PAIRS :].float()
+            axes = principal_axes(points - points.mean(0), 2 * PAIRS).T
+            axes = F.pad(axes, (0, 0, 0, 2 * PAIRS - len(axes))).flip(0)
             # Each strong axis shares its code with a weak one, so that all codes carry about as much.
             projection = torch.stack([axes[PAIRS:], axes[:PAIRS].flip(0)], 1).flatten(0, 1)
             scan = faiss.index_factory(2 * PAIRS, f"IVF{LISTS},PQ{PAIRS}x4fs")

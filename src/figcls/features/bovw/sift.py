@@ -4,15 +4,15 @@ import math
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import product
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
-from figcls.errors import FigclsError
-from figcls.features.bovw.batches import in_pieces, products
+from figcls.features.bovw.batches import in_pieces
 from figcls.features.bovw.filters import CELLS, SIZES, STEP, Span, anchors, cell_weights, pitch, spans
 from figcls.features.descriptors.base import check_images
-from figcls.registry import register
+from figcls.runtime.devices import float32_mode
 
 ANGLES = 8
 LEAST_GRADIENT = 1e-4
@@ -46,15 +46,14 @@ def _hsv(rgb: Tensor) -> Tensor:
 COLOURS = {"opponent": (_opponent, 3, 0), "grey": (_grey, 1, 0), "hsv": (_hsv, 3, 2)}
 """The conversion from RGB, its number of channels, and the channel whose contrast decides whether a frame is blank."""
 
+Colour = Literal["opponent", "hsv", "grey"]
 
-@register("dense_sift")
+
 class DenseSift(nn.Module):
     """VLFeat's `vl_phow` with step 4 and sizes 4, 6, 8 and 10. `colour` is opponent, hsv (384 values) or grey (128)."""
 
-    def __init__(self, colour: str = "opponent") -> None:
+    def __init__(self, colour: Colour = "opponent") -> None:
         super().__init__()
-        if colour not in COLOURS:
-            raise FigclsError(f"Unknown colour {colour!r} for dense SIFT. Use one of: {', '.join(COLOURS)}.")
         self.convert, channels, self.brightness = COLOURS[colour]
         self.length = channels * CELLS**2 * ANGLES
 
@@ -94,7 +93,7 @@ class DenseSift(nn.Module):
         for size in SIZES:
             for x, y in product(spans(width, size, images.device), spans(height, size, images.device)):
                 pixels = images[:, : 1 if grey else 3, y.pixels, x.pixels].float().div_(255)
-                with products("ieee", images.device):
+                with float32_mode("ieee", images.device):
                     planes = _grey_planes(pixels, x, y) if grey else _planes(self.convert(pixels), x, y)
                     cells = y.pool(x.pool(planes))
                 values = self._normalise(_gather(cells, size), size)

@@ -7,13 +7,11 @@ from torch import Tensor
 from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import HueBins, value_and_chroma
 from figcls.features.descriptors.ops import histogram
-from figcls.registry import register
 
 COLOURS = 64
 REACH = 4
 
 
-@register("acc")
 class AutoColourCorrelogram(Descriptor):
     """For each of 64 colours and the distances 1 to 4, the sixteenths of the pixels that far away that match.
 

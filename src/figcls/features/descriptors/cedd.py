@@ -8,7 +8,6 @@ from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import luma
 from figcls.features.descriptors.fuzzy import texture_by_colour
 from figcls.features.descriptors.ops import edge_strengths
-from figcls.registry import register
 
 WEAKEST_EDGE = 14
 LEVELS = (
@@ -19,7 +18,6 @@ LEVELS = (
 )
 
 
-@register("cedd")
 class ColourEdgeDirectivity(Descriptor):
     """24 fuzzy colours for each of six kinds of block: no edge, non-directional, horizontal, vertical, 45°, 135°.
 

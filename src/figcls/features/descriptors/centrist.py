@@ -6,12 +6,10 @@ from torch import Tensor
 from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import grey
 from figcls.features.descriptors.ops import binary_pattern, histogram
-from figcls.registry import register
 
 NEIGHBOURS = ((-1, -1), (0, -1), (1, -1), (-1, 1), (0, 1), (1, 1), (-1, 0), (1, 0))
 
 
-@register("centrist")
 class Centrist(Descriptor):
     """How often each set of neighbours is no brighter than its centre: (B, 256), counts of interior pixels."""
 

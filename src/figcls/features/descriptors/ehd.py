@@ -8,7 +8,6 @@ from torch import Tensor
 from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import luma
 from figcls.features.descriptors.ops import block_sums, edge_strengths, histogram, nearest_level
-from figcls.registry import register
 
 BLOCKS = 1100
 WEAKEST_EDGE = 11
@@ -22,7 +21,6 @@ LEVELS = (
 )
 
 
-@register("ehd")
 class EdgeHistogram(Descriptor):
     """In each of 4×4 regions, the share of blocks with a vertical, horizontal, 45°, 135° or non-directional edge.
 

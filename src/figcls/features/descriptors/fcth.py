@@ -9,7 +9,6 @@ from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import luma
 from figcls.features.descriptors.fuzzy import memberships, texture_by_colour
 from figcls.features.descriptors.ops import quadrants
-from figcls.registry import register
 
 LEVELS = (
     [[130.089, 9317.313, 22434.356, 43120.549, 83168.640, 101430.526, 174840.658, 224480.415]]
@@ -19,7 +18,6 @@ LEVELS = (
 )
 
 
-@register("fcth")
 class FuzzyColourTexture(Descriptor):
     """24 fuzzy colours for each of eight textures: low or high energy in a block's three Haar details.
 

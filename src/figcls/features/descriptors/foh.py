@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.fuzzy import memberships
 from figcls.features.descriptors.ops import histogram, look_up
-from figcls.registry import register
 
 RAMPS = ((0.15, 0.25), (0.45, 0.55), (0.75, 0.85))
 INTENSITIES = 3 * 255 + 1
@@ -40,7 +39,6 @@ class ColourAxis(nn.Module):
         return look_up(self.lower, coordinate), (WHOLE - upper_weight, upper_weight)
 
 
-@register("foh")
 class FuzzyOpponentHistogram(Descriptor):
     """Four fuzzy sets on each of red–green (varying fastest), yellow–blue and intensity: (B, 64), summing to 1."""
 

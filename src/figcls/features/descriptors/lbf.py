@@ -6,7 +6,6 @@ from torch import Tensor
 from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import HueBins, grey, value_and_chroma
 from figcls.features.descriptors.ops import histogram, shares, shrink, take_columns
-from figcls.registry import register
 
 SIDE = 1024
 BAND = 128
@@ -16,7 +15,6 @@ FAINT_CHROMA = 8
 """Compression noise gives a grey image this much chroma. One pixel in a thousand must have more."""
 
 
-@register("lbf")
 class BasicFeatures(Descriptor):
     """Brightness, clipping, contrast, hue count, saturation, complexity, skew, energy, chromatic: (B, 9)."""
 

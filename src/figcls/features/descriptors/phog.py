@@ -9,7 +9,6 @@ from torch import Tensor
 from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import LinearGrey
 from figcls.features.descriptors.ops import gradient, neighbour, scale_to_peak
-from figcls.registry import register
 
 BINS = 30
 WEAKEST_EDGE = 60
@@ -17,7 +16,6 @@ VOTE_BITS = 32
 """Votes are fixed-point numbers, so that their sums do not depend on the order of adding."""
 
 
-@register("phog")
 class PyramidOfGradients(Descriptor):
     """30 orientations of the edge pixels in the whole image, its 2×2 regions by rows and its 4×4 regions by columns.
 

@@ -6,10 +6,8 @@ from torch import Tensor
 from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import grey
 from figcls.features.descriptors.ops import RING, binary_pattern, histogram, scale_to_peak
-from figcls.registry import register
 
 
-@register("rilbp")
 class RotationInvariantLBP(Descriptor):
     """How often each ring of neighbours, up to rotation, is no darker than its centre: (B, 36), integers 0..127."""
 

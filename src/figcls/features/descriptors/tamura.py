@@ -9,13 +9,11 @@ from torch import Tensor
 from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import LinearGrey
 from figcls.features.descriptors.ops import gradient, histogram, neighbour, shrink
-from figcls.registry import register
 
 SIDE = 64
 DIRECTIONS = 16
 
 
-@register("tamura")
 class Tamura(Descriptor):
     """Coarseness, contrast and the counts of 16 gradient directions, of the image shrunk to 64 pixels: (B, 18)."""
 

@@ -10,13 +10,11 @@ from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import grey
 from figcls.features.descriptors.ops import gradient, shares
 from figcls.features.viewpoint.grids import cell_count, cell_histograms, cell_map
-from figcls.registry import register
 
 GRIDS = (1, 2, 3)
 BINS = 64
 
 
-@register("edge_directions")
 class EdgeDirections(Descriptor):
     """Sobel gradients in 64 directions, weighted by their rounded magnitude, in each cell of three grids: (B, 14 · 64).
 

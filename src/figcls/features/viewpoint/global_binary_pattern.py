@@ -3,41 +3,36 @@
 US patent 9,652,846 describes this method. Only the viewpoint experiment uses it.
 """
 
-from collections.abc import Sequence
 from itertools import accumulate
+from typing import Annotated
 
 import torch
 import torch.nn.functional as F
+from pydantic import Field
 from torch import Tensor
 
-from figcls.errors import FigclsError
 from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import grey
 from figcls.features.descriptors.ops import histogram, look_up
-from figcls.registry import register
 
 CLASSES = 4
 SMALLEST_COMPONENT = 30 / 512**2
 """As a share of the image's area."""
 LARGEST_SIZE = 512
 
+Size = Annotated[int, Field(ge=1, le=LARGEST_SIZE)]
 
-@register("global_binary_pattern")
+
 class GlobalBinaryPattern(Descriptor):
     """For each m of `sizes`, the share of bright structure in each of m×m cells, by columns: (B, Σ m²).
 
     The pattern of one size is the part "m4", "m8" and so on, so m can be chosen without extracting again.
     """
 
-    def __init__(self, sizes: Sequence[int] = (4, 8, 16, 32)) -> None:
+    def __init__(self, sizes: Annotated[list[Size], Field(min_length=1)] | None = None) -> None:
         super().__init__()
-        whole = isinstance(sizes, Sequence) and all(type(m) is int and 1 <= m <= LARGEST_SIZE for m in sizes)
-        if not whole or not sizes or len(set(sizes)) < len(sizes):
-            raise FigclsError(
-                f"`sizes` must list different whole numbers from 1 to {LARGEST_SIZE}, such as [8, 16], not {sizes!r}."
-            )
-        self.sizes = tuple(sizes)
-        self.length = sum(m * m for m in sizes)
+        self.sizes = tuple(dict.fromkeys(sizes or (4, 8, 16, 32)))
+        self.length = sum(m * m for m in self.sizes)
 
     def parts(self) -> dict[str, slice]:
         ends = accumulate(m * m for m in self.sizes)

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import grey
-from figcls.registry import register
 
 RINGS = (1, 2, 4, 8)
 SECTORS = (1, 2, 4, 8, 16, 32)
@@ -18,7 +17,6 @@ OCTAVES = 6
 """The samples reach from half a cycle a pixel down through this many octaves."""
 
 
-@register("polar_fourier")
 class PolarFourier(Descriptor):
     """The mean log amplitude in each cell of every rings × sectors partition of the spectrum: (B, 15 · 63).
 

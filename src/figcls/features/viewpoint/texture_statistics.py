@@ -7,14 +7,12 @@ from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import grey
 from figcls.features.descriptors.ops import shares
 from figcls.features.viewpoint.grids import cell_count, cell_histograms, cell_map
-from figcls.registry import register
 
 GRIDS = (1, 2, 3, 5, 7)
 LEVELS = 16
 """The side of a co-occurrence matrix."""
 
 
-@register("texture_statistics")
 class TextureStatistics(Descriptor):
     """Ten intensity statistics and three co-occurrence measures for each cell of five grids: (B, 88 · 13).
 

@@ -6,12 +6,10 @@ from torch import Tensor
 from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import grey
 from figcls.features.descriptors.ops import RING, binary_pattern, block_sums, histogram, shares
-from figcls.registry import register
 
 REDUCTIONS = (1, 2, 4, 8)
 
 
-@register("uniform_lbp")
 class UniformLBP(Descriptor):
     """One histogram of the image at full, 1/2, 1/4 and 1/8 size, whose pixels count 1, 2, 4 and 8 times: (B, 59).
 

@@ -10,7 +10,6 @@ from figcls.features.descriptors.base import Descriptor
 from figcls.features.descriptors.colour import grey
 from figcls.features.descriptors.ops import shares
 from figcls.features.viewpoint.grids import cell_count
-from figcls.registry import register
 
 GRIDS = (1, 2, 3, 5, 7)
 SIDE = 128
@@ -22,7 +21,6 @@ FAINT = 0.02
 """Added to every amplitude, in grey levels, so that a blank cell favours no orientation."""
 
 
-@register("wavelet_energies")
 class WaveletEnergies(Descriptor):
     """Each orientation's share of the log-Gabor amplitude (Field, 1987) at one wavelength in one cell: (B, 3 · 88 · 8).
 

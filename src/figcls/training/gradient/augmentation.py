@@ -3,7 +3,7 @@
 from kornia import augmentation
 from torch import Tensor, nn
 
-from figcls.training.gradient.recipe import Recipe
+from figcls.training.settings import Recipe
 
 
 class Augmentation(nn.Module):

@@ -9,13 +9,13 @@ from typing import Any
 
 import torch
 from lightning.pytorch import Trainer
-from lightning.pytorch.callbacks import Checkpoint
+from lightning.pytorch.callbacks import Callback, Checkpoint
+from lightning.pytorch.loggers import TensorBoardLogger
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 from torch import nn
-from torch.utils.tensorboard import SummaryWriter
 
-from figcls.console import Advance, console, log, progress
-from figcls.files import atomic_file
+from figcls.runtime.console import Advance, console, log, progress
+from figcls.runtime.files import atomic_file
 
 # Lightning calls a `Checkpoint`'s end-of-epoch hook after the module's, when the epoch's scores are ready.
 AfterModule = Checkpoint
@@ -58,10 +58,11 @@ class Progress(AfterModule):
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
         if trainer.is_global_zero and not console.is_terminal:
+            logged = trainer.callback_metrics
             scores = "; ".join(
-                f"{split} loss {module.scores[f'loss/{split}']:.3f}, accuracy {module.scores[f'accuracy/{split}']:.1%}"
+                f"{split} loss {logged[f'loss/{split}']:.3f}, accuracy {logged[f'accuracy/{split}']:.1%}"
                 for split in ("train", "val")
-                if f"loss/{split}" in module.scores
+                if f"loss/{split}" in logged
             )
             log.info(f"Epoch {trainer.current_epoch + 1} of {module.recipe.last_epoch}: {scores}")
 
@@ -72,50 +73,34 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
 
 
-class Board(AfterModule):
-    """TensorBoard events by epoch: loss, accuracy, learning rate and PReLU slopes, and the first augmented batch."""
+class EventLogger(TensorBoardLogger):
+    """Writes events straight into `folder`, where those of the report join them, and nothing else."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.writer: SummaryWriter | None = None
+    def __init__(self, folder: Path, purge_step: int) -> None:
+        super().__init__(folder, name="", version="", default_hp_metric=False, purge_step=purge_step)
 
-    def on_train_start(self, trainer: Trainer, module: Any) -> None:
-        if trainer.is_global_zero:
-            # `purge_step` hides what a killed run wrote after its last checkpoint.
-            self.writer = SummaryWriter(self.folder, purge_step=trainer.current_epoch + 1)
+    def save(self) -> None:
+        self.experiment.flush()
+
+
+class Pictures(Callback):
+    """Adds to the events the first augmented batch and, for each epoch, the PReLU slopes."""
+
+    def __init__(self, events: EventLogger) -> None:
+        self.events = events
 
     def on_train_batch_end(self, trainer: Trainer, module: Any, outputs: Any, batch: Any, index: int) -> None:
-        if self.writer and index == 0 and trainer.current_epoch == 0:
-            self.writer.add_images("augmented_inputs", outputs["images"][:32].round().byte(), 1)
-
-    def on_train_batch_start(self, trainer: Trainer, module: Any, batch: Any, index: int) -> None:
-        self.rate = trainer.optimizers[0].param_groups[0]["lr"]
+        if index == 0 and trainer.current_epoch == 0:
+            self.events.experiment.add_images("augmented_inputs", outputs["images"][:32].round().byte(), 1)
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
-        if not self.writer:
-            return
-        epoch = trainer.current_epoch + 1
-        for name, value in (module.scores | {"learning_rate": self.rate}).items():
-            self.writer.add_scalar(name, value, epoch)
         slopes: dict[str, list[torch.Tensor]] = {}
         for name, layer in module.network.network.named_modules():
-            if isinstance(layer, nn.PReLU):
+            if isinstance(layer, nn.PReLU) and layer.weight.isfinite().all():
                 slopes.setdefault(name.partition(".")[0], []).append(layer.weight.detach())
         for stage, values in slopes.items():
-            self.writer.add_histogram(f"prelu_slopes/{stage}", torch.cat(values), epoch, bins="sqrt")
-        self.writer.flush()
-
-    def close(self) -> None:
-        if self.writer:
-            self.writer.close()
-
-
-class SaveEveryEpoch(AfterModule):
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
-        trainer.save_checkpoint(self.path, weights_only=False)  # here False means: with the optimiser's state
+            epoch = trainer.current_epoch + 1
+            self.events.experiment.add_histogram(f"prelu_slopes/{stage}", torch.cat(values), epoch, bins="sqrt")
 
 
 class AtomicCheckpoints(TorchCheckpointIO):

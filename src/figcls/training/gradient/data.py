@@ -10,11 +10,11 @@ from lightning.pytorch import LightningDataModule
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, Sampler
 
-from figcls.console import progress
 from figcls.data.figure import Figure
-from figcls.data.views import View, open_views
-from figcls.files import atomic_file
-from figcls.threads import in_threads
+from figcls.data.images.views import View, open_views
+from figcls.runtime.console import progress
+from figcls.runtime.files import atomic_file
+from figcls.runtime.threads import in_threads
 
 
 class Pixels(Dataset):
@@ -62,7 +62,7 @@ class Batches(Sampler):
         yield from order[self.rank :: self.ranks].tensor_split(self.steps)
 
 
-class FigureData(LightningDataModule):
+class PixelData(LightningDataModule):
     """The training figures, then the validation figures, in the one file `path`."""
 
     def __init__(

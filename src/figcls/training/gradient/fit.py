@@ -1,26 +1,23 @@
-"""One training run, from figures to the chosen weights."""
+"""One training of a network, from figures to the chosen weights."""
 
-import ctypes
-import platform
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 import torch
+from lightning.pytorch.callbacks import ModelCheckpoint
 
-from figcls.console import log
 from figcls.data.figure import Figure
-from figcls.features.network import Network
-from figcls.files import unicode_name
-from figcls.training.gradient.callbacks import AtomicCheckpoints, Board, Progress, SaveEveryEpoch
-from figcls.training.gradient.data import FigureData
+from figcls.features.networks.base import Network
+from figcls.runtime.console import log
+from figcls.runtime.devices import float32_mode
+from figcls.runtime.files import unicode_name
+from figcls.training.gradient.callbacks import AtomicCheckpoints, EventLogger, Pictures, Progress
+from figcls.training.gradient.data import PixelData
 from figcls.training.gradient.module import NetworkTraining
-from figcls.training.gradient.recipe import Recipe
+from figcls.training.settings import Recipe
 from figcls.training.trainer import make_trainer
-
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
-"""From glibc's malloc.h."""
 
 
 def fit_network(
@@ -28,51 +25,54 @@ def fit_network(
     train: Sequence[Figure],
     val: Sequence[Figure],
     classes: list[str],
-    recipe: dict[str, Any],
-    trainer: dict[str, Any],
+    recipe: Recipe,
+    settings: dict[str, Any],
     folder: Path,
-    checkpoint: Path,
+    last: Path,
     seed: int,
 ) -> None:
     """Train `network` in place and leave it in eval mode, on the CPU, holding the snapshot that `recipe` chooses.
 
-    `recipe` and `trainer` are the `fit` and `trainer` config groups. TensorBoard events go into `folder`; the decoded
-    figures lie beside the file `checkpoint`, from which a second call with the same arguments resumes.
-    Under DDP every rank calls this, and all end with the same weights.
+    `settings` are the trainer's, and TensorBoard events go into `folder`. The decoded figures lie beside the checkpoint
+    `last`, from which a second call resumes. Under DDP every rank calls this, and all end with the same weights.
     """
-    plan = Recipe.read(recipe)
-    seed %= 2**32
-    data = FigureData(train, val, classes, network.view, plan.batch_size, checkpoint.with_name("pixels.bin"), seed)
-    module = NetworkTraining(network, plan, seed).train()
-    _keep_freed_memory()
-    with ExitStack() as bars, unicode_name(folder) as name, closing(Board(name)) as board, closing(data):
-        runner = make_trainer(
-            trainer,
-            max_epochs=plan.last_epoch,
-            gradient_clip_val=plan.clip,
-            callbacks=[board, SaveEveryEpoch(checkpoint), Progress(bars)],
-            plugins=[AtomicCheckpoints()],
+    data = PixelData(train, val, classes, network.view, recipe.batch_size, last.with_name("pixels.bin"), seed)
+    module = NetworkTraining(network, recipe, seed).train()
+    chosen = last.with_stem("best") if val and recipe.snapshot == "best" else last
+    checkpoints = [_checkpoint(chosen, "merit")] * (chosen != last) + [_checkpoint(last, "step")]
+    done = _load(last)["epoch"] + 1 if last.exists() else 0
+    with ExitStack() as stack:
+        stack.enter_context(closing(data))
+        # `purge_step` hides what a killed run wrote after its last checkpoint.
+        events = EventLogger(stack.enter_context(unicode_name(folder)), purge_step=done + 1)
+        trainer = make_trainer(
+            settings,
+            max_epochs=recipe.last_epoch,
+            gradient_clip_val=recipe.clip,
+            logger=events,
+            callbacks=[Pictures(events), Progress(stack), *checkpoints],
+            plugins=AtomicCheckpoints(),
             enable_checkpointing=True,
-            num_sanity_val_steps=0,
-            use_distributed_sampler=False,
         )
-        runner.fit(module, datamodule=data, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
+        with float32_mode("ieee", trainer.strategy.root_device):
+            trainer.fit(module, datamodule=data, ckpt_path=last if done else None, weights_only=True)
 
-    # Rank 0's file is the one truth: the ranks' own batch norm statistics differ.
-    saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    saved = _load(chosen)  # rank 0's file is the one truth: the ranks' own batch norm statistics differ
     module.load_state_dict(saved["state_dict"])
-    if best := saved["best"]:
-        network.load_state_dict(best["weights"])
-        if runner.is_global_zero:
-            log.info(f"Keeping epoch {best['epoch']}, the best on the validation figures ({best['merit'][0]:.1%}).")
-    network.zero_grad()
-    network.eval()
-    runner.strategy.barrier()  # so that rank 0 cannot delete the file before all have read it
+    if chosen != last:
+        log.info(f"Keeping epoch {saved['epoch'] + 1}, the best on the validation figures.")
+    network.eval().zero_grad()
+    trainer.strategy.barrier()  # so that rank 0 cannot delete the file before all have read it
 
 
-def _keep_freed_memory() -> None:
-    """Stop glibc from handing large tensors back to the system, which would fault their pages in again every step."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(M_MMAP_MAX, 0)
-        libc.mallopt(M_TRIM_THRESHOLD, -1)
+def _checkpoint(path: Path, monitor: str) -> ModelCheckpoint:
+    """Keeps in `path` the epoch with the highest value of `monitor`."""
+    checkpoint = ModelCheckpoint(
+        path.parent, path.stem, monitor, mode="max", save_on_train_epoch_end=True, enable_version_counter=False
+    )
+    checkpoint.FILE_EXTENSION = path.suffix
+    return checkpoint
+
+
+def _load(path: Path) -> dict[str, Any]:
+    return torch.load(path, map_location="cpu", weights_only=True)

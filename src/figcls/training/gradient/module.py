@@ -11,16 +11,17 @@ from torch.nn.functional import cross_entropy
 from torchmetrics import MeanMetric
 
 from figcls.errors import FigclsError
-from figcls.features.network import Network
+from figcls.features.networks.base import Network
 from figcls.training.gradient.augmentation import Augmentation
-from figcls.training.gradient.recipe import Recipe
+from figcls.training.gradient.optimiser import make_optimiser, rate_factor
+from figcls.training.settings import Recipe
 
 CHECK_EVERY = 20
 """Steps between looks at the loss, each of which makes the CPU wait for a GPU."""
 
 
 class NetworkTraining(LightningModule):
-    """Trains `network` in place. After each epoch `scores` holds its figures, and `best` the best snapshot so far."""
+    """Trains `network` in place. It logs its losses and accuracies after each epoch."""
 
     def __init__(self, network: Network, recipe: Recipe, seed: int) -> None:
         super().__init__()
@@ -28,19 +29,16 @@ class NetworkTraining(LightningModule):
         self.augment = Augmentation(recipe)
         names = "loss/train", "accuracy/train", "loss/val", "accuracy/val"
         self.means: Any = nn.ModuleDict({name: MeanMetric(nan_strategy="disable") for name in names})
-        self.scores: dict[str, float] = {}
-        self.best: dict[str, Any] | None = None
 
     def configure_optimizers(self) -> Any:
-        optimiser = self.recipe.make_optimiser(self.network.network)
+        optimiser = make_optimiser(self.recipe, self.network.network)
         steps = int(self.trainer.estimated_stepping_batches) // self.recipe.last_epoch
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: self.recipe.rate_factor(step, steps))
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: rate_factor(self.recipe, steps, step))
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         """Pixels in 0..255 -> the logits, then those of any auxiliary heads."""
-        reduced = self.network.arithmetic(self.device) == torch.bfloat16
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=reduced):
+        with self.network.computing(self.device):
             heads = self.network.network(self.network.normalise(images))
         return tuple(head.float() for head in (heads if isinstance(heads, tuple) else [heads]))
 
@@ -51,6 +49,7 @@ class NetworkTraining(LightningModule):
             mean.reset()
 
     def training_step(self, batch: tuple[Tensor, Tensor], index: int) -> dict[str, Tensor]:
+        self.rate = self.trainer.optimizers[0].param_groups[0]["lr"]
         images, labels = self.augment(batch[0]), batch[1]
         logits, *auxiliary = self(images)
         self._count("train", logits.detach(), labels)
@@ -70,18 +69,11 @@ class NetworkTraining(LightningModule):
         validated = bool(sum(self.trainer.num_val_batches))
         scores = {name: mean.compute() for name, mean in self.means.items() if validated or name.endswith("train")}
         self._require_finite(*scores.values(), *self.network.parameters())
-        self.scores = {name: float(score) for name, score in scores.items()}
-        if validated and self.recipe.snapshot == "best":
-            merit = self.scores["accuracy/val"], -self.scores["loss/val"]
-            if self.best is None or merit > self.best["merit"]:
-                weights = {name: value.to("cpu", copy=True) for name, value in self.network.state_dict().items()}
-                self.best = {"epoch": self.current_epoch + 1, "merit": merit, "weights": weights}
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["best"] = self.best
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.best = checkpoint["best"]
+        # Loggers take `step` for their axis.
+        self.log_dict(scores | {"learning_rate": self.rate, "step": float(self.current_epoch + 1)})
+        if validated:  # the best epoch is the most accurate one, and of those the one with the least loss
+            figure = 1 / (sum(self.trainer.num_val_batches) * self.recipe.batch_size)  # less than one's share
+            self.log("merit", scores["accuracy/val"] + figure / (2 + scores["loss/val"]), logger=False)
 
     def _count(self, split: str, logits: Tensor, labels: Tensor) -> None:
         self.means[f"loss/{split}"].update(cross_entropy(logits, labels, reduction="none"))

@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from figcls.commands.options import Overwrite, home, out_option
+
+
+def extract(
+    sources: Annotated[
+        list[Path], typer.Argument(help="JATS articles, archives of them, or images.", parser=home, metavar="INPUT...")
+    ],
+    out: Annotated[Path, out_option("The folder for the figures and their manifest.csv.")],
+    panels: Annotated[bool, typer.Option("--panels", help="Split compound figures into their panels.")] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Collect the figures of articles, with their captions and text."""
+    from figcls.curation.extract import extract
+
+    print(extract(sources, out, panels=panels, overwrite=overwrite))

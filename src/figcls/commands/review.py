@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from figcls.commands.options import Column, Encoding, Overwrite, Sources, out_option
+
+
+def review(
+    sources: Sources,
+    out: Annotated[Path, out_option("The page to write.")] = Path("review.html"),
+    sample: Annotated[int | None, typer.Option(min=1, help="Show a random sample, to label as a test split.")] = None,
+    label: Annotated[str, typer.Option(help="The column that holds the labels.")] = "label",
+    seed: Annotated[int, typer.Option(min=0, help="Of the sample.")] = 0,
+    overwrite: Overwrite = False,
+    class_folders: Annotated[bool, typer.Option("--class-folders", help="Take folders' names as labels.")] = False,
+    image_column: Column = None,
+    caption_column: Column = None,
+    fulltext_column: Column = None,
+    encoding: Encoding = None,
+) -> None:
+    """Write an offline page for labelling figures and correcting predictions."""
+    from figcls.curation.review import review
+    from figcls.data.sources.manifest import TableOptions
+
+    options = TableOptions(image_column, caption_column, fulltext_column, encoding)
+    print(review(sources, out, sample, label, seed, overwrite, class_folders, options))

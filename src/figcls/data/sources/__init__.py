@@ -1,0 +1,171 @@
+"""Read figures from whatever the user points at."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from figcls.data.columns import column_key, find_column
+from figcls.data.figure import Figure, split_named
+from figcls.data.images.formats import is_image
+from figcls.data.labels import label_key, note_spellings, unify_labels
+from figcls.data.sources import imageclef
+from figcls.data.sources.folders import read_folder
+from figcls.data.sources.manifest import NotAManifestError, TableOptions, read_manifest
+from figcls.errors import FigclsError
+from figcls.runtime.console import log
+from figcls.runtime.files import entries, is_folder
+
+Paths = str | Path | Sequence[str | Path]
+
+MANIFESTS = ("manifest.csv", "manifest.tsv", "manifest.jsonl", "manifest.xlsx")
+"""A folder that holds one of these stands for it."""
+METADATA = ("metadata.csv", "metadata.jsonl")
+"""Hugging Face's tables, which add columns to the images of their folder."""
+
+
+def read_figures(
+    paths: Paths,
+    label: str = "label",
+    options: TableOptions | None = None,
+    classes: Collection[str] = (),
+    class_folders: bool = True,
+) -> list[Figure]:
+    """The figures of one or more folders, manifests, image files and ImageCLEF collections, in that order.
+
+    `label` names the column of labels in a manifest. Labels take the spelling of the known `classes`. A folder's name
+    is a label if it is one of those, or if the folders are meant as classes (`class_folders`).
+    """
+    if column_key(label) in ("predicted", "out_of_fold"):
+        raise FigclsError(f"'{label}' holds a model's guesses, which are never labels. Confirm them into 'label'.")
+    sources = _existing(paths)
+    collection = [path for path in sources if not manifest_of(path) and imageclef.is_imageclef(path)]
+    if collection:
+        collection += [
+            path
+            for path in sources
+            if path not in collection and not manifest_of(path) and imageclef.holds_articles(path)
+        ]
+    splits = _splits_of([path for path in sources if path not in collection])
+    figures = []
+    for path in sources:
+        if path in collection:
+            found = imageclef.read_imageclef(collection) if path == collection[0] else []
+        elif path.is_dir():
+            found = _read_folder(path, label, options, None if class_folders else set(map(label_key, classes)))
+        else:
+            found = [Figure(path.name, path)] if is_image(path) else read_manifest(path, label, options)
+        if column_key(label) != "label" and any(f.label for f in found) and not any(f.columns for f in found):
+            raise FigclsError(f"{path} is not a manifest, so it has no column '{label}' to take labels from.")
+        for figure in found if path in splits else ():
+            figure.split = figure.split or splits[path]
+        figures += found
+    _tell_ids_apart(figures)
+    note_spellings(unify_labels(figures, classes))
+    return figures
+
+
+def read_imageclef2016(paths: Paths) -> list[Figure]:
+    """The paper's training set (ImageCLEF 2016's and all of 2013) and its test set, from the folders that hold them."""
+    return imageclef.read_imageclef(_existing(paths), as_paper=True)
+
+
+def _existing(paths: Paths) -> list[Path]:
+    given = [paths] if isinstance(paths, str | Path) else list(paths)
+    if not given or "" in given:
+        raise FigclsError("No data is named. Give a folder of images or a manifest.")
+    found = [Path(str(path)).expanduser().absolute() for path in given]
+    for path in found:
+        if not path.exists():
+            raise FigclsError(f"{path} does not exist. Give a folder of images or a manifest.")
+    # A link to a file keeps its own name and folder, as that is what a manifest's paths start from.
+    return list(dict.fromkeys(path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in found))
+
+
+def _splits_of(sources: list[Path]) -> dict[Path, str]:
+    """The split that each source is named as. That means nothing for a lone one, or where all are named alike."""
+    splits = {}
+    for path in sources:
+        words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", path.stem).lower())
+        named = {split_named(word) for word in words} - {None} or {split_named(path.parent.name)}
+        if len(named) == 1 and (split := named.pop()) and not is_image(path):
+            splits[path] = split
+    if len(splits) == len(sources) and len(set(splits.values())) == 1:
+        return {}
+    for path, split in splits.items():
+        log.info(f"{path} is taken as the {split} split, by its name.")
+    return splits
+
+
+def manifest_of(folder: Path) -> Path | None:
+    """The manifest that a folder stands for."""
+    return next((folder / name for name in MANIFESTS if (folder / name).is_file()), None)
+
+
+def _read_folder(folder: Path, label: str, options: TableOptions | None, classes: set[str] | None) -> list[Figure]:
+    figures = read_folder(folder)
+    for figure in figures if classes is not None else ():
+        figure.label = figure.label if figure.label and label_key(figure.label) in (classes or ()) else None
+    if manifest := manifest_of(folder):
+        try:
+            listed = read_manifest(manifest, label, options)
+        except NotAManifestError as error:  # Downloads often come with a file of this name.
+            log.warning(f"{error} The folder is read without it.")
+        else:
+            log.info(f"Reading the figures that {manifest} lists.")
+            _note_unlisted(figures, listed, manifest)
+            return listed
+    if not figures:
+        raise FigclsError(f"{folder} holds no images. For a manifest, give the file itself.")
+    for place in (folder, *(Path(entry) for entry in entries(folder) if is_folder(entry))):
+        if table := next((place / name for name in METADATA if (place / name).is_file()), None):
+            figures = _with_metadata(figures, table, label, options)
+    return figures
+
+
+def _with_metadata(figures: list[Figure], table: Path, label: str, options: TableOptions | None) -> list[Figure]:
+    """The figures of a folder, those that `table` lists with its columns. The folders give whatever it does not."""
+    try:
+        listed = [figure for figure in read_manifest(table, label, options) if figure.image]
+    except NotAManifestError:
+        listed = []
+    if not any(isinstance(row.image, Path) and row.image.exists() for row in listed):
+        log.warning(f"{table} names none of the images in its folder, so it is not used.")
+        return figures
+    log.info(f"Reading the columns of {table}.")
+    present = {figure.image: figure for figure in figures}
+    has_labels = column_key(label) != "label" or find_column(listed[0].columns, "label", "class", "class_name")
+    for row in listed:
+        found = present.get(row.image) or Figure(row.id, split=split_named(table.parent.name))
+        row.id = row.id if row.columns.get("id") else found.id
+        row.split, row.label = row.split or found.split, row.label if has_labels else found.label
+    unlisted = present.keys() - {row.image for row in listed}
+    for image in unlisted if has_labels else ():
+        if isinstance(image, Path) and image.is_relative_to(table.parent):
+            present[image].label = None
+    return [figure for figure in figures if figure.image in unlisted] + listed
+
+
+def _note_unlisted(present: list[Figure], listed: list[Figure], manifest: Path) -> None:
+    known = {str(figure.image) for figure in listed} | {figure.columns.get("parent") for figure in listed}
+    if unlisted := [figure.id for figure in present if str(figure.image) not in known]:
+        log.warning(
+            f"{manifest} does not list {len(unlisted):,} of the images in its folder, such as {unlisted[0]}, "
+            "so they are left out. Add them to it, or move it away to read the folder itself."
+        )
+
+
+def _tell_ids_apart(figures: list[Figure]) -> None:
+    """Two folders may each hold `CT/1.png`. Such figures go by their whole path; a manifest's ids are the user's."""
+    counts = Counter(figure.id for figure in figures)
+    for figure in figures:
+        if counts[figure.id] > 1 and figure.image and not figure.columns.get("id"):
+            figure.id = str(figure.image)
+
+
+def require_labels(figures: Sequence[Figure], sources: Sequence[str | Path], label: str) -> None:
+    if all(figure.label is None for figure in figures):
+        raise FigclsError(
+            f"No figure in {', '.join(map(str, sources))} has a label. Put the images in one folder a class, or fill "
+            f"the `{label}` column of a manifest (`figcls review` helps; `predicted` never counts as a label)."
+        )

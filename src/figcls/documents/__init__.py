@@ -1,0 +1,1 @@
+"""Articles as typed records, with one reader for each format."""

@@ -1,0 +1,126 @@
+"""From figures to named blocks of features."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from figcls.data.figure import Figure
+from figcls.engine import schedule
+from figcls.engine.backends import choose_backend
+from figcls.engine.batches import Batch, Inputs, Need, load_batch
+from figcls.engine.cache import Cache
+from figcls.engine.cache_keys import cache_key
+from figcls.engine.gathering import Extracted, Gathering
+from figcls.features.feature_set import FeatureSet
+from figcls.features.fingerprint import NAME as FINGERPRINT
+from figcls.registry import extractors
+from figcls.runtime.console import Advance, no_progress
+from figcls.runtime.cores import side_by_side, threads_for
+
+CHUNK = 1024
+"""Figures that `stream` gives at a time: enough for a classifier to work efficiently, and few for the memory."""
+
+
+class Engine:
+    """Runs the extractors `names` of a feature set (all by default), with the weights and device that they have now.
+
+    `batches` reads figures, and `run` computes one batch. `extract` and `stream` do both. With `fingerprints` there is
+    also a block of that name, for which alone an unreadable image is no error. Threads may share an engine.
+    """
+
+    def __init__(
+        self,
+        features: FeatureSet,
+        cache: Cache | None = None,
+        names: Collection[str] | None = None,
+        fingerprints: bool = False,
+    ) -> None:
+        self.features, self.cache, self.device = features, cache or Cache(), features.device
+        self.extractors = {name: own for name, own in features.extractors.items() if names is None or name in names}
+        self.required = {extractor.reads for extractor in features.extractors.values()}
+        if fingerprints:
+            self.extractors[FINGERPRINT] = extractors.build({"kind": "fingerprint"})
+        backend = choose_backend(self.device)
+        self.calls = {name: backend.prepare(extractor) for name, extractor in self.extractors.items()}
+        self.needs = {}
+        for name, extractor in self.extractors.items():
+            view = extractor.view or features.working_view
+            # Counting words is quicker than looking the counts up.
+            kept = self.cache.folder and (extractor.reads == "image" or not extractor.learns())
+            self.needs[name] = Need(extractor.reads, view, cache_key(extractor, view, self.device) if kept else None)
+
+    def batches(self, figures: Sequence[Figure], rank: int = 0, ranks: int = 1) -> schedule.Batches:
+        """The figures in order or, of several `ranks`, one's share of them."""
+        kind = self.device.type
+        full_size = any(need.reads == "image" and need.view.size is None for need in self.needs.values())
+        shares = schedule.share_out(
+            len(figures), schedule.FULL_SIZE_FIGURES if full_size else schedule.FIGURES[kind], rank, ranks
+        )
+        load = partial(load_batch, figures=figures, needs=self.needs, cache=self.cache, size=schedule.INPUTS[kind])
+        # A Pillow image may hold a file open, which processes cannot share.
+        forks = kind in schedule.FED_BY_PROCESSES and all(isinstance(f.image, Path | None) for f in figures)
+        return schedule.Batches(load, shares, forks)
+
+    def run(self, batch: Batch) -> Extracted:
+        """Compute and cache what the batch lacks, and give its blocks."""
+        new: dict[str, dict[str, bytes]] = {name: {} for name in self.extractors}
+        for computed in side_by_side(self._compute, batch.missing, threads_for(self.device)):
+            for name, rows in computed.items():
+                new[name] |= rows
+        outputs = {}
+        for name, need in self.needs.items():
+            self.cache.put(need.table, new[name])
+            if name not in batch.cached:
+                if batch.figures:
+                    outputs[name] = self._call(name, batch.texts[need.reads]).cpu()
+            elif rows := batch.cached[name] | new[name]:
+                blank = bytes(len(next(iter(rows.values()))))
+                data = bytearray().join(rows.get(hashed or "", blank) for hashed in batch.hashes[need.reads])
+                matrix = np.frombuffer(data, self.extractors[name].row_type).reshape(len(batch.figures), -1)
+                outputs[name] = torch.from_numpy(matrix)
+        causes = [
+            batch.errors[reads] for reads in ("image", "fulltext") if reads in self.required & batch.errors.keys()
+        ]
+        errors = [next(filter(None, own), None) for _, *own in zip(batch.figures, *causes, strict=True)]
+        extra = {FINGERPRINT: outputs[FINGERPRINT]} if FINGERPRINT in outputs else {}
+        return Extracted(self.features.blocks(outputs) | extra, errors)
+
+    def stream(
+        self, figures: Sequence[Figure], advance: Advance = no_progress, chunk: int | None = None
+    ) -> Iterator[tuple[Sequence[Figure], Extracted]]:
+        """Consecutive chunks of the figures, each with its blocks. `advance` counts the figures that are done."""
+        batches, start = self.batches(figures), 0
+        size = len(batches.shares[0]) if batches.shares else 1
+        size *= max(1, -(-(chunk or CHUNK) // size))  # whole batches
+        for batch in batches:
+            if batch.rows[0] == start:
+                gathering = Gathering(min(size, len(figures) - start))
+            gathering.add([row - start for row in batch.rows], self.run(batch))
+            advance(len(batch.rows))
+            if len(gathering.order) == len(gathering.errors):
+                yield figures[start : start + size], gathering.result()
+                start += size
+
+    def extract(self, figures: Sequence[Figure], advance: Advance = no_progress) -> Extracted:
+        """The blocks of all the figures at once."""
+        parts = [part for _, part in self.stream(figures, advance, len(figures))]
+        return parts[0] if parts else Extracted({}, [])
+
+    @torch.no_grad()
+    def _call(self, name: str, data: Tensor | list[str]) -> Tensor:
+        # Each extractor gets a copy, which it may change.
+        return self.calls[name](data.clone(memory_format=torch.contiguous_format) if isinstance(data, Tensor) else data)
+
+    def _compute(self, inputs: Inputs) -> dict[str, dict[str, bytes]]:
+        names, hashes, data = inputs
+        data = data.to(self.device).permute(0, 3, 1, 2) if isinstance(data, Tensor) else data
+        outputs = {name: self._call(name, data) for name in names}  # all the work is queued before any is waited for
+        computed = {}
+        for name, output in outputs.items():
+            matrix = output.to_dense().float().cpu().numpy().astype(self.extractors[name].row_type, copy=False)
+            computed[name] = {hashed: row.tobytes() for hashed, row in zip(hashes, matrix, strict=True)}
+        return computed

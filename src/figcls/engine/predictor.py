@@ -1,0 +1,153 @@
+"""A trained model with an engine to run it: what `figcls.load` gives."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from figcls.data.figure import Figure
+from figcls.data.in_memory import as_figures
+from figcls.engine.cache import Cache
+from figcls.engine.engine import Engine
+from figcls.engine.gathering import Extracted
+from figcls.errors import FigclsError
+from figcls.features.feature_set import take
+from figcls.models import storage
+from figcls.models.model import Model
+from figcls.models.predictions import Predictions
+from figcls.runtime.console import Advance, no_progress
+from figcls.runtime.devices import choose_device
+
+if TYPE_CHECKING:
+    import pandas
+
+PIECE = 8192  # rows classified at a time, to bound memory
+
+Texts = Sequence[str | None] | str | None
+
+
+def load(path: str | Path, device: str | torch.device = "auto", cache: bool = True) -> "Predictor":
+    """Open a trained model. This runs no code from its files and needs no network.
+
+    Args:
+        path: a run folder that `figcls train` wrote, or its `model/` folder.
+        device: `cpu`, `cuda` or `cuda:N`. `auto` takes a GPU where there is one.
+        cache: whether features are kept on disk, so that a figure which is seen again is answered at once.
+
+    Example:
+        >>> figcls.load("runs/a", device="cpu").classes
+        ['CT', 'gel']
+    """
+    return Predictor(storage.load(Path(path)).to(choose_device(device)), Cache(cache))
+
+
+class Predictor:
+    """Answers for figures. Several threads may use one at the same time."""
+
+    def __init__(self, model: Model, cache: Cache | None = None) -> None:
+        self.model, self.classes, self.engine = model, model.classes, Engine(model.features, cache)
+
+    def predict(self, images: Any = None, captions: Texts = None, fulltexts: Texts = None) -> "pandas.DataFrame":
+        """Say which class each figure is, in a table like the one that `figcls predict` writes.
+
+        An image that cannot be read raises nothing: its row has the cause in `error`.
+
+        Args:
+            images: one or many. Each is a path, a Pillow image, a file's bytes, a file open for reading, or an array
+                or tensor of the shape (H, W), (H, W, C) or (C, H, W). One with four axes is many images. Floats from 0
+                to 1 and whole numbers from 0 to 255 are taken as they are, and other ranges are stretched.
+            captions: one for each image, or None where it has none. A model that reads only text needs no images.
+            fulltexts: likewise, the text of each figure's article.
+
+        Example:
+            >>> model = figcls.load("runs/a")
+            >>> model.predict(["ct.png", "gel.png"], captions=["Axial CT of the chest", None])["predicted"].tolist()
+            ['CT', 'gel']
+        """
+        import pandas
+
+        figures = as_figures(images, captions, fulltexts)
+        rows = [row for part in self.stream(figures) for row in part.rows(folder=None)]
+        return pandas.DataFrame(rows, columns=self.columns(figures)).astype({"confidence": float})
+
+    def predict_proba(self, images: Any = None, captions: Texts = None, fulltexts: Texts = None) -> "pandas.DataFrame":
+        """Give the calibrated probability of each class, in a column of its name. An unreadable figure's row is NaN.
+
+        Args:
+            images, captions, fulltexts: as for `predict`.
+
+        Example:
+            >>> probabilities = figcls.load("runs/a").predict_proba(["ct.png", "gel.png"])
+            >>> (probabilities["CT"] > 0.5).tolist()
+            [True, False]
+        """
+        import pandas
+
+        parts = [part.probabilities for part in self.stream(as_figures(images, captions, fulltexts))]
+        matrix = torch.cat([torch.zeros(0, len(self.classes)), *parts]).double()
+        return pandas.DataFrame((matrix / matrix.sum(1, keepdim=True)).numpy(), columns=self.classes)
+
+    def embed(self, images: Any = None, captions: Texts = None, fulltexts: Texts = None) -> np.ndarray:
+        """Give an array (n, D) in which figures that are alike are near. An unreadable figure's row is NaN.
+
+        For `auto` these are the network's last features, and for other models the columns that the head reads.
+
+        Args:
+            images, captions, fulltexts: as for `predict`.
+
+        Example:
+            >>> ct, again, gel = figcls.load("runs/a").embed(["ct.png", "ct.png", "gel.png"])
+            >>> bool(abs(ct - again).sum() < abs(ct - gel).sum())
+            True
+        """
+        figures, parts, rows, start = as_figures(images, captions, fulltexts), [], [], 0
+        for chunk, extracted in self.engine.stream(figures):
+            if good := [row for row, error in enumerate(_errors(self.model, chunk, extracted)) if not error]:
+                parts.append(self.model.embed(take(extracted.blocks, torch.tensor(good))).numpy())
+            rows += [start + row for row in good]
+            start += len(chunk)
+        matrix = np.full((len(figures), parts[0].shape[1] if parts else 0), np.nan, np.float32)
+        if parts:
+            matrix[rows] = np.concatenate(parts)
+        return matrix
+
+    def columns(self, figures: Sequence[Figure], probabilities: bool = False) -> list[str]:
+        return Predictions.columns(figures, self.model.novelty is not None, self.classes if probabilities else [])
+
+    def stream(self, figures: Sequence[Figure], advance: Advance = no_progress) -> Iterator[Predictions]:
+        """Predictions for consecutive chunks of the figures."""
+        return (answer(self.model, *chunk) for chunk in self.engine.stream(figures, advance))
+
+
+@torch.no_grad()
+def answer(model: Model, figures: Sequence[Figure], extracted: Extracted) -> Predictions:
+    """Predictions from features that are already extracted."""
+    errors = _errors(model, figures, extracted)
+    good = torch.tensor([error is None for error in errors]).nonzero()[:, 0]
+    probabilities = torch.zeros(len(figures), len(model.classes))
+    unfamiliar = torch.zeros(len(figures), dtype=torch.bool) if model.novelty else None
+    for rows in good.split(PIECE) if len(good) else ():
+        blocks = model.on_device(extracted.blocks if len(rows) == len(figures) else take(extracted.blocks, rows))
+        try:  # a model that was saved without a checksum may show its damage only here
+            found = model(blocks).cpu()
+        except IndexError:
+            found = torch.empty(0)
+        if found.shape[1:] != probabilities.shape[1:] or not found.isfinite().all():
+            raise FigclsError("The model is damaged: it gives no probability for each class. Copy or train it again.")
+        probabilities[rows] = found
+        if model.novelty and unfamiliar is not None:
+            unfamiliar[rows] = model.novelty(blocks).cpu()
+    return Predictions(figures, model.classes, probabilities, errors, unfamiliar)
+
+
+def _errors(model: Model, figures: Sequence[Figure], extracted: Extracted) -> list[str | None]:
+    """If a model reads only text and knows no word of it, an answer would come from nothing."""
+    if model.features.reads_images:
+        return extracted.errors
+    read = sum((block.abs().sum(1).to_dense() for block in extracted.blocks.values()), torch.zeros(len(figures)))
+    return [
+        error or (None if known else f"{figure.id}: no text that the model knows, and it reads nothing else")
+        for figure, error, known in zip(figures, extracted.errors, read.tolist(), strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Features of captions and full texts."""
