@@ -31,7 +31,7 @@ ROOT = Path(__file__).parents[1]
 ON_GPU = torch.cuda.is_available()
 FIGURES, TRAINING, CROSSED = (stand_ins.IMAGECLEF, 500, 200) if ON_GPU else (100, 60, 10)
 RESNET, DINO = ("resnet152.a1_in1k", "vit_small_patch14_dinov2") if ON_GPU else ("test_resnet", "test_vit3")
-REHEARSAL = [] if ON_GPU else ["network_size=64", "folds=2", "snapshot=1"]
+REHEARSAL = [] if ON_GPU else ["network_size=64", "folds=2"]
 record = harness.record if ON_GPU else lambda job, **figures: print(f"rehearsal of {job}: {figures}", flush=True)
 
 
@@ -57,7 +57,7 @@ def rates(folder: Path) -> None:
     for experiment, backbone, target in (("auto", "dino", 5000), ("ensemble", "resnet", 500)):
         os.environ["FIGCLS_CACHE"], run = str(folder / f"{experiment}-cache"), folder / experiment
         settings = f"experiment={experiment}", f"backbone={folder / backbone}", f"data.path={few / 'images.csv'}"
-        figcls("train", *settings, f"out={run}", *REHEARSAL, cache=folder / "training-cache")
+        figcls("train", *settings, f"out={run}", *REHEARSAL * (experiment != "auto"), cache=folder / "training-cache")
         model = load(run)
         model.predict(sorted(few.glob("files/*.jpg")))
         answers, rate = busy(lambda model=model: model.predict(paths))
@@ -66,7 +66,7 @@ def rates(folder: Path) -> None:
 
     for batch in (32, 256):  # the paper's, and one that gives a GPU enough to do between Python's steps
         settings = "experiment=googlenet_prelu", f"data.path={folder / 'data/images.csv'}", f"fit.batch_size={batch}"
-        figcls("train", *settings, *REHEARSAL, "snapshot=2", f"out={(run := folder / f'googlenet-{batch}')}")
+        figcls("train", *settings, *REHEARSAL[:1], "snapshot=2", f"out={(run := folder / f'googlenet-{batch}')}")
         first, second = EventAccumulator(str(run)).Reload().Scalars("loss/train")
         trained = sum(figure.split == "train" for figure in read_figures(run / "predictions.csv"))
         record(
@@ -77,7 +77,7 @@ def rates(folder: Path) -> None:
 def paper(folder: Path) -> None:
     """`make paper`, with this Python in place of the one that it would install."""
     os.environ["FIGCLS_CACHE"] = str(folder / "paper-cache")
-    settings = " ".join([f"backbone={folder / 'resnet'}", *REHEARSAL])
+    settings = " ".join([f"backbone={folder / 'resnet'}", *REHEARSAL, *["snapshot=1"] * (not ON_GPU)])
     variables = (
         f"RUN={sys.executable}",
         f"DATA={folder / 'data/articles.csv'}",

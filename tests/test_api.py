@@ -119,7 +119,7 @@ def process_state():
         threads = torch.get_num_threads(), pool.submit(torch.get_num_threads).result()
     chance = torch.get_rng_state().tolist(), random.getstate(), np.random.get_state()[1].tolist()
     handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
-    others = dict(os.environ), Path.cwd(), csv.field_size_limit(), gc.get_freeze_count(), list(warnings.filters)
+    others = dict(os.environ), Path.cwd(), csv.field_size_limit(), list(warnings.filters)
     return threads, chance, handlers, others, torch.is_grad_enabled(), GlobalHydra.instance().is_initialized()
 
 
@@ -128,7 +128,7 @@ def test_a_call_leaves_the_process_as_it_found_it_also_while_it_runs(folder, tin
     train(*settings, f"out={tmp_path / 'first'}")  # libraries set some variables and filters as they are imported
     figcls.load(tmp_path / "first").predict(folder / "ct.png")
     with hydra.initialize(None, version_base="1.3"):
-        before, during = process_state(), []
+        before, during, frozen = process_state(), [], gc.get_freeze_count()
         model = figcls.load(train(*settings, f"out={tmp_path / 'run'}").out, cache=False)
         paths = sorted(folder.glob("*.png"))
         with ThreadPoolExecutor(1) as pool:
@@ -136,6 +136,7 @@ def test_a_call_leaves_the_process_as_it_found_it_also_while_it_runs(folder, tin
             while not job.done():
                 during.append(process_state()[0])
         assert process_state() == before and set(during) == {before[0]}
+        assert gc.get_freeze_count() <= frozen  # it falls as frozen objects are freed
 
 
 def test_importing_leaves_the_csv_limit_and_the_command_knows_its_version():

@@ -64,6 +64,8 @@ def open_plain(source: Source, at_least: int | None = None, data: bytes | None =
     except Exception as error:  # Decoders raise nearly every type on damaged files.
         name = source if isinstance(source, str | Path) else getattr(source, "filename", "") or "image in memory"
         raise ImageError(f"{name}: {cause_of(error)}") from error
+    if image.format == "WEBP":  # Pillow 13 would look in its `info` at every use
+        image = image.copy()
     image.info = {}  # Or a second reading would apply the orientation again.
     return image
 
