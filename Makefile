@@ -5,9 +5,9 @@ RUN := $(BIN)/python
 
 PAPER_RUNS := visual_svm,text_svm,mixed_svm,hierarchical_svm,mixed_decaf,late_fusion,googlenet_prelu,resnet_pinv,mixed_nmf,ensemble
 OUT ?= runs/paper
-BENCHMARKS ?= start_up inference files scale review experiments descriptors bovw training extract feeding grouping
+BENCHMARKS ?= start_up pretrained inference files scale review experiments descriptors bovw training extract feeding grouping
 
-.PHONY: demo test lint notebooks paper bench bench-gpu
+.PHONY: demo test lint notebooks paper pretrained bench bench-gpu
 
 demo: $(READY)  ## Train on the drawn demo set and name the report
 	$(BIN)/figcls train
@@ -28,6 +28,12 @@ paper: $(READY)  ## The paper's ten runs and its Figures 4 and 5: make paper DAT
 	@test -n "$(DATA)" || { echo "Name the data: make paper DATA=path/to/imageclef"; exit 2; }
 	$(RUN) -m figcls train --multirun protocol=paper experiment=$(PAPER_RUNS) "data.path=$(DATA)" "out=$(OUT)" $(ARGS); \
 	status=$$?; $(RUN) -m figcls.report.paper "$(OUT)" && exit $$status
+
+pretrained: $(READY)  ## Build the shipped model from a folder's manifest.csv and not_panels.csv: make pretrained DATA=folder
+	@test -n "$(DATA)" || { echo "Name the data: make pretrained DATA=path/to/panels"; exit 2; }
+	$(RUN) -m figcls train experiment=pretrained out=runs/pretrained overwrite=true $(ARGS) \
+	  "data.path=[$(DATA)/manifest.csv$$(test -f "$(DATA)/not_panels.csv" && echo ",$(DATA)/not_panels.csv")]"
+	$(RUN) -m figcls.models.pretrained runs/pretrained
 
 bench: $(READY)  ## Time figcls beside its peers; needs FIGCLS_TEST_DATA
 	for name in $(BENCHMARKS); do $(RUN) benchmarks/$$name.py || exit; done

@@ -1,11 +1,12 @@
-"""`auto` beside its peers on the four real tasks, and how far it can be trusted.
+"""`auto` beside its peers on five real tasks, and how far it can be trusted.
 
-`python benchmarks/accuracy.py [JOB...]`, of tasks, few_labels, trust, two_wanted, captions and fine_tuned (the last
-takes hours on a CPU, and runs only when named). Test figures are only scored; nothing here chooses a setting.
+`python benchmarks/accuracy.py [JOB...]`, of tasks, few_labels, trust, two_wanted, captions, corrections and fine_tuned
+(the last takes hours on a CPU, and runs only when named). Test figures are only scored; nothing here chooses a setting.
 """
 
 import json
 import random
+import shutil
 import sys
 import tempfile
 from collections import defaultdict
@@ -13,7 +14,6 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from statistics import fmean
-from unittest import mock
 
 import numpy as np
 import peers
@@ -21,13 +21,15 @@ from harness import data_folder, record
 from sklearn.metrics import f1_score
 
 import figcls
-from figcls import train
 from figcls.data.sources import read_figures
 from figcls.data.tables import read_table, write_table
+from figcls.engine.engine import Engine
 from figcls.evaluation.bootstrap import accuracy_interval, difference_interval
-from figcls.runtime.files import cache_folder
+from figcls.features.feature_set import FeatureSet
+from figcls.train import train
 
-TASKS = {"modalities": ("modalities", "label"), **{name: ("medpix", name) for name in ("label", "plane", "region")}}
+TASKS = {"panels": ("panels/manifest.csv", "label"), "modalities": ("modalities", "label")}
+TASKS |= {name: ("medpix", name) for name in ("label", "plane", "region")}
 COLUMNS = ["id", "image", "label", "caption", "fulltext", "group", "split"]
 SCRATCH = tempfile.TemporaryDirectory()
 
@@ -38,13 +40,12 @@ def figures_of(task: str, split: str) -> list:
 
 
 def auto(figures: list, *settings: str) -> Path:
-    """Train through the command line's own entry, in this process, and give the run folder."""
+    """Train, and give the run folder."""
+    for old in sorted(Path(SCRATCH.name).iterdir(), key=lambda path: path.stat().st_mtime)[:-3]:
+        shutil.rmtree(old)  # each holds 300 MB
     folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
     write_table(folder / "data.csv", ({name: getattr(f, name) for name in COLUMNS} for f in figures), COLUMNS)
-    arguments = ["figcls", f"data.path={folder / 'data.csv'}", f"out={folder / 'run'}", *settings]
-    with mock.patch.object(sys, "argv", arguments), mock.patch.object(sys, "exit"):
-        train.main()
-    return folder / "run"
+    return train(f"data.path={folder / 'data.csv'}", f"out={folder / 'run'}", *settings).out
 
 
 def predict(run: Path, figures: list):
@@ -52,17 +53,15 @@ def predict(run: Path, figures: list):
 
 
 @cache
-def class_tokens(folder: str) -> dict[Path, np.ndarray]:
-    paths = [figure.image for figure in read_figures(data_folder() / folder)]
-    kept = cache_folder() / "benchmarks" / f"probe-{folder}-{len(paths)}.npy"
-    if not kept.exists():
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        np.save(kept, peers.plain_loop(peers.network(peers.DINO), paths))
-    return dict(zip(paths, np.load(kept), strict=True))
+def embeddings(source: str) -> dict[Path, np.ndarray]:
+    """SigLIP's output for each picture. `auto` needs it too, so it is taken from figcls's cache."""
+    figures, extractor = read_figures(data_folder() / source), {"kind": "embedding", "name": peers.SIGLIP}
+    blocks = Engine(FeatureSet({"a": {"extractor": extractor, "part": "embedding"}})).extract(figures).blocks
+    return dict(zip((figure.image for figure in figures), blocks["a"].numpy(), strict=True))
 
 
 def probe(task: str, training: list, test: list) -> np.ndarray:
-    X, new = ([class_tokens(TASKS[task][0])[figure.image] for figure in figures] for figures in (training, test))
+    X, new = ([embeddings(TASKS[task][0])[figure.image] for figure in figures] for figures in (training, test))
     return peers.probe(np.stack(X), [figure.label for figure in training]).predict(np.stack(new))
 
 
@@ -111,9 +110,28 @@ def few_labels(each: int = 10, seeds: int = 5) -> None:
             by_class[figure.label].append(figure)
         for draw in map(random.Random, range(seeds)):
             few = [figure for own in by_class.values() for figure in draw.sample(own, min(each, len(own)))]
-            errors["auto_error"].append(1 - right(predict(auto(few), test)["predicted"], test).mean())
+            answers = predict(run := auto(few, "data.test_share=0"), test)["predicted"]
+            errors["auto_error"].append(1 - right(answers, test).mean())
+            if beside := [f for f in test if "blot" in (f.caption or "").lower() and f.label != "GGEL"]:
+                for name, given in (("neighbours_as_blots", beside), ("without_their_captions", without_text(beside))):
+                    errors[name].append((predict(run, given)["predicted"] == "GGEL").mean())
             errors["probe_error"].append(1 - right(probe(task, few, test), test).mean())
         record(f"accuracy, {task}, {each} figures a class", **{name: fmean(values) for name, values in errors.items()})
+
+
+def corrections(seeds: int = 3) -> None:
+    """Correct `pretrained`'s mistakes on a third of `modalities/train`, and score the rest, which it never saw."""
+    figures = figures_of("modalities", "train")
+    before = right(guesses := predict("pretrained", figures)["predicted"].to_numpy(), figures)
+    labels, results = np.array([figure.label for figure in figures]), []
+    for seed in range(seeds):
+        seen = np.random.default_rng(seed).random(len(figures)) < 1 / 3
+        wrong = [figures[row] for row in np.flatnonzero(seen & ~before)]
+        after = right(predict(auto(wrong, "base=pretrained"), figures)["predicted"], figures)
+        untouched = ~seen & ~np.isin(labels, [*labels[seen & ~before], *guesses[seen & ~before]])
+        results.append([len(wrong), *(own[rows].mean() for rows in (~seen, untouched) for own in (before, after))])
+    names = "corrections", "before", "after", "untouched_before", "untouched_after"
+    record("accuracy, correcting pretrained", **dict(zip(names, np.mean(results, 0).tolist(), strict=True)))
 
 
 def trust() -> None:
@@ -165,6 +183,6 @@ def fine_tuned() -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (tasks, few_labels, trust, two_wanted, captions, fine_tuned)}
+    jobs = {job.__name__: job for job in (tasks, few_labels, trust, two_wanted, captions, corrections, fine_tuned)}
     for name in sys.argv[1:] or list(jobs)[:-1]:
         jobs[name]()

@@ -26,7 +26,7 @@ def small(experiment: str, data: Path, folder: Path) -> None:
     settings += [f"backbone={peers.RESNET}"] * (experiment in WITH_BACKBONE) + ["fit.epochs=1"] * (
         experiment in BY_GRADIENT
     )
-    cost = figcls("train", *settings, cache=folder / f"{experiment}-cache")
+    cost = figcls("train", *settings, *[peers.ALONE] * (experiment == "auto"), cache=folder / f"{experiment}-cache")
     record(f"train {experiment} on {SMALL} figures, cold", **cost._asdict())
 
 
@@ -34,7 +34,7 @@ def large(experiment: str, data: Path, count: int, folder: Path) -> None:
     """The time of the first experiment with each kind of feature includes extracting it."""
     settings = [f"experiment={experiment}", f"data.path={data / 'articles.csv'}", f"out={folder / experiment}"]
     if experiment == "auto":
-        settings += ["+features.tokens.extractor.size=28"]
+        settings += ["+features.tokens.extractor.size=28", peers.ALONE]
     settings += ["network_size=64"] * (experiment in (*WITH_BACKBONE, *BY_GRADIENT))
     settings += [f"backbone={folder / 'network'}"] * (experiment in WITH_BACKBONE)
     cost = figcls("train", *settings, *["fit.epochs=1"] * (experiment in BY_GRADIENT))

@@ -41,7 +41,7 @@ def api(kind: str, model, network, paths: list[Path]) -> None:
 
 def commands(kind: str, data: Path, run: Path) -> None:
     jobs = {
-        "train": ("train", f"data.path={data}", f"out={run}-large", "overwrite=true"),
+        "train": ("train", f"data.path={data}", peers.ALONE, f"out={run}-large", "overwrite=true"),
         "predict": ("predict", run, data, "--out", f"{run}.csv", "--overwrite"),
         "evaluate": ("evaluate", run, data, "--out", f"{run}-check", "--overwrite"),
         "review": ("review", data, "--out", f"{run}.html"),
@@ -55,7 +55,7 @@ def main() -> None:
     with scratch() as folder:
         run, network = folder / "run", peers.network(peers.DINO)
         first = stand_ins.figures(folder / "first", COUNT, 200, classes=4)
-        figcls("train", f"data.path={first / 'captions.csv'}", f"out={run}")
+        figcls("train", f"data.path={first / 'captions.csv'}", peers.ALONE, f"out={run}")
         model = load(run)
         model.predict(first / "files/0.jpg"), peers.plain_loop(network, [first / "files/0.jpg"])
         for kind, (side, suffix, saving) in KINDS.items():

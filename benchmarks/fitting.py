@@ -45,7 +45,9 @@ def main(count: int = 100_000) -> None:
             for name, need in engine.needs.items():
                 engine.cache.put(need.table, {hashed: row.tobytes() for hashed, row in made[name].items()})
         write_table(folder / "labels.csv", rows, list(rows[0]))
-        cost = figcls("train", f"data.path={folder / 'labels.csv'}", "data.test_share=0", f"out={folder / 'run'}")
+        cost = figcls(
+            "train", f"data.path={folder / 'labels.csv'}", "data.test_share=0", peers.ALONE, f"out={folder / 'run'}"
+        )
     record(f"train auto on {count} cached figures", **cost._asdict())
 
 

@@ -26,6 +26,7 @@ def main(*experiments: str) -> None:
             backbone = peers.BACKBONES[experiment]
             run, out, network = folder / experiment, folder / f"{experiment}.csv", peers.network(backbone)
             training = "train", f"experiment={experiment}", f"backbone={backbone}", f"data.path={modalities}"
+            training += (peers.ALONE,) * (experiment == "auto")
             cold, cached = (figcls(*training, f"out={run}", "overwrite=true") for _ in range(2))
             outputs, plain = timed(peers.plain_loop, network, paths)
             ours = figcls("predict", run, folder / "figures.csv", "--out", out, cache=folder / "empty").seconds

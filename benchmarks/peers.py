@@ -13,13 +13,20 @@ from PIL import Image
 from torchvision import transforms
 
 DINO = "vit_small_patch14_dinov2.lvd142m"
+SIGLIP = "vit_base_patch16_siglip_224.v2_webli"
 RESNET = "resnet50.a1_in1k"
 BACKBONES = {"auto": DINO, "resnet_pinv": RESNET}
+ALONE = "second_backbone=null"
+"""`auto` with its first network alone, which is the one that its peers here use."""
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def network(name: str, pretrained: bool = True, side: int = 224, **settings: int) -> torch.nn.Module:
+def network(name: str, pretrained: bool = True, side: int = 224, **settings: object) -> torch.nn.Module:
     settings |= {"img_size": side} if name == DINO else {}
+    if name == SIGLIP and pretrained:  # timm's own copy cannot be had everywhere
+        from figcls.features.networks.pinned import weights_file
+
+        settings["pretrained_cfg_overlay"] = {"file": str(weights_file(name))}
     return timm.create_model(name, pretrained=pretrained, **settings).to(DEVICE).eval()
 
 

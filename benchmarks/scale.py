@@ -7,13 +7,14 @@ grows with the number of figures shows.
 import sys
 from pathlib import Path
 
+import peers
 import stand_ins
 from harness import figcls, record, scratch, timed
 
 from figcls import load
 from figcls.data.sources import read_figures
 
-TINY = "+features.tokens.extractor.size=28"
+TINY = "+features.tokens.extractor.size=28", peers.ALONE
 
 
 def ten_times(run: Path, few: Path, many: Path) -> None:
@@ -31,7 +32,7 @@ def ten_times(run: Path, few: Path, many: Path) -> None:
 def cached(title: str, training: Path, data: Path, count: int) -> None:
     """Train a model that has not answered yet, on figures whose features are cached, and use it."""
     run = data.with_name(title)
-    training_command = "train", f"data.path={training}", TINY, f"out={run}", "overwrite=true"
+    training_command = "train", f"data.path={training}", *TINY, f"out={run}", "overwrite=true"
     if "articles" in title:  # an earlier model has left their meanings in the cache
         figcls(*training_command)
         figcls("predict", run, data, "--out", f"{run}-first.csv")
@@ -52,7 +53,7 @@ def cached(title: str, training: Path, data: Path, count: int) -> None:
 def main(count: int = 20_000) -> None:
     with scratch() as folder:
         few, many = (stand_ins.figures(folder / str(size), size) for size in (count // 10, count))
-        figcls("train", f"data.path={few / 'images.csv'}", TINY, f"out={folder / 'first'}", cache=folder / "other")
+        figcls("train", f"data.path={few / 'images.csv'}", *TINY, f"out={folder / 'first'}", cache=folder / "other")
         ten_times(folder / "first", few / "captions.csv", many / "captions.csv")
         figcls("evaluate", folder / "first", few / "images.csv", many / "images.csv")  # caches their fingerprints
         for texts in ("images", "captions", "articles"):

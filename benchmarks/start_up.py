@@ -23,6 +23,7 @@ def main() -> None:
                 f"backbone={backbone}",
                 f"data.path={data}/captions.csv",
                 f"out={run}",
+                *[peers.ALONE] * (experiment == "auto"),
             )
             pairs = [
                 (figcls("predict", run, image, cache=folder / f"empty-{turn}"), python(peers.__file__, backbone, image))
@@ -38,6 +39,7 @@ def main() -> None:
             "mistyped_evaluate": ("evaluate", run, "nowhere"),
             "mistyped_train": ("train", "data.path=nowhere"),
             "mistyped_extract": ("extract", "nowhere", "--out", folder / "out"),
+            "mistyped_sort": ("sort", "nowhere", "--out", folder / "out"),
             "mistyped_review": ("review", "nowhere", "--out", folder / "out.html"),
             "mistyped_compare": ("compare", "nowhere", "--out", folder / "out.html"),
             "svm_of_100000": ("train", "experiment=text_svm", f"data.path={folder}/many.csv", f"out={folder}/out"),

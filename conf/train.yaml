@@ -14,6 +14,7 @@ seed: 0
 cache: true  # keep features on disk
 folds: 5  # grouped folds, for calibration and the out-of-fold scores
 
+base: auto  # a model to correct, whose classes are kept; by default the one that `figcls sort` used for the data
 backbone: null  # a timm name or a folder of weights, in the experiments that have one
 network_size: 224  # the side at which networks see a figure; `auto` chooses its own
 precision: auto  # of the networks: bfloat16 where the hardware has it, else float32
@@ -34,6 +35,7 @@ analysis:
 features: {}
 model: {}
 novelty: null
+bad_cuts: null  # labels that mark a badly cut panel, from which the model learns `doubtful_cut`
 fit: null
 
 hydra:  # figcls writes the run folder itself

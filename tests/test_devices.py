@@ -78,6 +78,8 @@ def test_classifiers_fit_and_predict_away_from_the_cpu(experiment):
     X, y, groups = clusters(rows=48, classes=4)
     counts, classes = X.relu().round(), ["DRCT", "DRMR", "GFIG", "GTAB"]
     blocks = {name: counts.to_sparse() if name in ("caption", "fulltext") else counts for name in blocks}
+    if experiment == "auto":
+        blocks |= {"embedding": X.repeat(1, 128), "keywords": counts.repeat(1, 5), "other_panels": counts[:, :1]}
     expected = fitted(spec, classes, blocks, y, groups)(blocks)
     with Elsewhere():
         blocks, y, groups = {name: block.to(META) for name, block in blocks.items()}, y.to(META), groups.to(META)

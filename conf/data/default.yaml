@@ -8,3 +8,4 @@ encoding: null  # of a manifest that is not Unicode, such as cp1251 or gbk
 layout: auto
 test_share: 0.2  # held out for testing where the data gives no split
 val_share: 0
+drawn: 0  # so many drawn examples of each of ten ImageCLEF classes are added to the training figures

@@ -42,8 +42,15 @@ def run(captions, tmp_path_factory):
     return out
 
 
+@pytest.fixture(scope="module")
+def seeing(drawn, tiny_resnet, tmp_path_factory):
+    out = tmp_path_factory.mktemp("runs") / "seeing"
+    train(out, "experiment=resnet_pinv", f"backbone={tiny_resnet}", "network_size=32", f"data.path={drawn}")
+    return out
+
+
 @pytest.fixture
-def commands(run, captions, drawn, tmp_path, monkeypatch):
+def commands(run, seeing, captions, drawn, tmp_path, monkeypatch):
     """Each command as a function that writes, or replaces, a result in `tmp_path/out`."""
     monkeypatch.setattr("figcls.curation.review.similarity.embed", mean_colours)
     monkeypatch.setattr("figcls.report.results.make_exhibits", lambda *_: {})  # the plots take most of the time
@@ -56,12 +63,13 @@ def commands(run, captions, drawn, tmp_path, monkeypatch):
         "compare": lambda: figcls("compare", run, "--out", out / "c.html", "--overwrite"),
         "review": lambda: figcls("review", image, "--out", out / "r.html", "--overwrite"),
         "extract": lambda: figcls("extract", image, "--out", out, "--overwrite"),
+        "sort": lambda: figcls("sort", image, "--out", out, "--model", seeing, "--overwrite"),
         "paper": lambda: exit_code(lambda: paper.main([run], out), []),
     }
 
 
 RESULTS = {"train": "metrics.json", "evaluate": "metrics.json", "predict": "p.csv", "compare": "c.html"}
-RESULTS |= {"review": "r.html", "extract": "manifest.csv", "paper": "figure4.png"}
+RESULTS |= {"review": "r.html", "extract": "manifest.csv", "paper": "figure4.png", "sort": "review.html"}
 
 
 @contextmanager

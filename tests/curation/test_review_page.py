@@ -333,3 +333,20 @@ def test_a_full_page_draws_few_cards_and_saves_every_row(show, person):
     person.press(Keys.ENTER)
     person.reload()
     assert labels(person.save()) == [""] * 1000 + ["CT"] * 5000
+
+
+def test_a_sorted_page_opens_on_its_classes_with_the_counts_of_all_rows(show, person, monkeypatch):
+    monkeypatch.setattr("figcls.curation.review.command.MOST_FIGURES", 14)
+    rows = [guessed("GGEL", 0.9 + i / 1000) for i in range(14)] + [guessed("DRCT", 0.5, doubtful_cut="true")] * 2
+    show([row | {"sorted_by": "pretrained"} for row in rows])
+    assert person.texts(".heading h2") == ["GGEL chromatography and gel", "DRCT computed tomography"]
+    assert person.texts(".heading span") == ["14 · 12 on this page", "2"]
+    assert person.rows()[:2] == [11, 10] and person.chip(11).startswith("chromatography and gel?")
+    person.push("Show all")
+    assert sorted(person.rows()) == list(range(12))
+    person.push("Probably badly cut")
+    assert person.rows() == [14, 15]
+    person.click(14)
+    person.press("n")
+    person.press("Ultrasound", Keys.ENTER)
+    assert labels(person.save()) == [""] * 14 + ["DRUS", ""]

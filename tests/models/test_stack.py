@@ -85,3 +85,39 @@ def test_novelty_flags_strangers_and_its_limit_ignores_a_groups_own_copies():
     novelty.fit(X[:300].repeat(4, 1), groups[:300].repeat(4))
     assert novelty({"a": X[300:]}).float().mean() < 0.08
     assert novelty({"a": clusters(width=30, seed=5)[0]}).all()
+
+
+def member(name, step="standardise"):
+    return {"kind": "fusion", "blocks": {name: [{"kind": step}]}, "head": {"kind": "kernel_ridge"}}
+
+
+def test_a_cascade_asks_its_second_members_only_about_doubtful_figures():
+    blocks, y, groups = problem(lambda y: y < 0)
+    blocks = {"image": blocks["image"], "costly": clusters(rows=900, spread=1.5, seed=1)[0]}
+    spec = {"kind": "stack", "second": ["costly"], "sure": 0.8, "members": {name: member(name) for name in blocks}}
+    stack = fit(spec, blocks, y, groups)
+    first, both = stack({"image": blocks["image"]}), stack(blocks)
+    unsure = stack.unsure(first)
+    assert stack.second_blocks == {"costly"} and 0.1 < unsure.float().mean() < 0.9
+    assert torch.equal(unsure, (first != both).any(1))
+    assert accuracy(stack, blocks, y) > accuracy(stack, {"image": blocks["image"]}, y) + 0.1
+    alone = fit(recipe.without(spec, ["costly"]), blocks, y, groups)
+    torch.testing.assert_close(first, alone(blocks), atol=1e-2, rtol=0)
+
+
+def test_a_caption_of_many_panels_does_not_outvote_a_picture():
+    blocks, y, groups = problem(lambda y: y >= 0)
+    blocks["others"] = torch.zeros(900, 1)
+    stack = fit(SPEC | {"shared_by": "others"}, blocks, y, groups)
+    misleading = blocks | {"text": F.one_hot(torch.zeros(900).long(), 12).float().to_sparse()}  # all name class 0
+    neighbours = (y != 0) & (stack(problem(lambda y: y < 0)[0] | {"others": blocks["others"]}).exp()[:, 0] < 0.2)
+    turned = [(stack(misleading | {"others": torch.full((900, 1), n)}).argmax(1) == 0)[neighbours] for n in (0.0, 5.0)]
+    assert turned[0].float().mean() > 0.5 and turned[1].float().mean() < 0.02
+
+
+def test_drawn_examples_teach_a_class_without_making_it_common():
+    X, y, groups = clusters(rows=900, spread=1.5)
+    drawn = torch.where(y == 2, -1, groups)
+    stack, plain = (fit(recipe.without(SPEC, ["text", "noise"]), {"image": X}, y, own) for own in (drawn, groups))
+    assert (stack({"image": X[TEST]}).argmax(1) == 2)[y[TEST] == 2].float().mean() > 0.5
+    assert stack.biases.softmax(1)[0, 2] < 0.05 < 0.2 < plain.biases.softmax(1)[0, 2]

@@ -25,6 +25,7 @@ def quick(tiny_resnet, tiny_vit, tiny_bert):
         "resnet_pinv": [resnet],
         "viewpoint": SMALL[:2],
         "auto": [f"backbone={tiny_vit}", f"text_encoder={tiny_bert}"],
+        "pretrained": [f"backbone={tiny_vit}", "data.drawn=0"],
         "googlenet_prelu": ["network_size=64", "fit.epochs=1"],
         "finetune": [resnet, "network_size=64", "fit.epochs=2"],
     }

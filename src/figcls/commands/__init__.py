@@ -11,12 +11,13 @@ from figcls.commands.evaluate import evaluate
 from figcls.commands.extract import extract
 from figcls.commands.predict import predict
 from figcls.commands.review import review
+from figcls.commands.sort import sort
 from figcls.commands.train import train
 from figcls.runtime.console import enable_output, plain_errors
 from figcls.runtime.startup import print_any_name
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (train, predict, evaluate, compare, extract, review):
+for command in (sort, train, predict, evaluate, compare, extract, review):
     app.command()(command)
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from figcls.commands.options import Column, Device, Encoding, Overwrite, Run, Sources, UseCache, out_option
+from figcls.commands.options import Column, Device, Encoding, Overwrite, Run, Sources, UseCache, home, out_option
 from figcls.runtime.runs import check_target, describe_model, model_folder, numbered_run_folder, run_folder
 from figcls.runtime.startup import loading
 
@@ -40,7 +40,7 @@ def evaluate(
     with (
         run_folder(out, overwrite, "--overwrite", command, has_model=False)
         if out
-        else numbered_run_folder(Path(f"{run.resolve()}-evaluation"), command)
+        else numbered_run_folder(Path(f"{home(run).resolve()}-evaluation"), command)
     ) as result:
         with loading():
             from figcls.engine.predictor import load

@@ -3,13 +3,11 @@ from typing import Annotated
 
 import typer
 
-from figcls.commands.options import Overwrite, home, out_option
+from figcls.commands.options import Articles, Overwrite, out_option
 
 
 def extract(
-    sources: Annotated[
-        list[Path], typer.Argument(help="JATS articles, archives of them, or images.", parser=home, metavar="INPUT...")
-    ],
+    sources: Articles,
     out: Annotated[Path, out_option("The folder for the figures and their manifest.csv.")],
     panels: Annotated[bool, typer.Option("--panels", help="Split compound figures into their panels.")] = False,
     overwrite: Overwrite = False,

@@ -14,8 +14,11 @@ def out_option(help: str) -> typer.models.OptionInfo:
     return typer.Option("--out", "-o", help=help, parser=home, metavar="PATH")
 
 
-Run = Annotated[Path, typer.Argument(help="A run folder written by `figcls train`.", parser=home, metavar="RUN")]
+Run = Annotated[str, typer.Argument(help="`pretrained`, or a run folder written by `figcls train`.", metavar="RUN")]
 Sources = Annotated[list[Path], typer.Argument(help="Images, folders or manifests.", parser=home, metavar="DATA...")]
+Articles = Annotated[
+    list[Path], typer.Argument(help="JATS articles, archives of them, or images.", parser=home, metavar="INPUT...")
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 UseCache = Annotated[bool, typer.Option(help="Keep features on disk, and use those that are there.")]

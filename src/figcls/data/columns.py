@@ -15,10 +15,12 @@ ALIASES = {
 GROUPING = re.compile(r"(patient|subject|case|study|article|doi|pmc|pmcid|pmid)(id|instanceuid|uid|no|number|name)?")
 """Columns whose equal values mark related figures, by their names less all but the letters."""
 
-ANSWERS = ("predicted", "confidence", "unfamiliar", "error", "out_of_fold")
+ANSWERS = ("predicted", "confidence", "unfamiliar", "doubtful_cut", "error", "out_of_fold")
 """A model's answer for one figure."""
 MODEL_COLUMNS = (*ANSWERS, "fingerprint", "split_group", "label_probability", "suspicion")
 """All that `predict`, `train` and `evaluate` add to a manifest."""
+SORTED_BY = "sorted_by"
+"""Where `figcls sort` names its model. It passes into `labels.csv`, and tells training what to correct."""
 PROBABILITY = "probability_"
 """Before a class's name, the column of its probability."""
 

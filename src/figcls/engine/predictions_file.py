@@ -29,13 +29,22 @@ class Tally:
 
     figures: int = 0
     unfamiliar: int = 0
+    doubtful_cuts: int = 0
     errors: int = 0
     first_error: str | None = None
 
     def __str__(self) -> str:
         summary = f"Predicted {self.figures - self.errors:,} of {self.figures:,} figures."
         summary += f" {self.errors:,} could not be read: see the error column." if self.errors else ""
-        return summary + (f" Unlike the training figures: {self.unfamiliar:,}." if self.unfamiliar else "")
+        summary += f" Unlike the training figures: {self.unfamiliar:,}." if self.unfamiliar else ""
+        return summary + (f" Probably not one panel: {self.doubtful_cuts:,}." if self.doubtful_cuts else "")
+
+    def count(self, row: dict[str, Any]) -> None:
+        self.figures += 1
+        self.unfamiliar += bool(row["unfamiliar"])
+        self.doubtful_cuts += bool(row["doubtful_cut"])
+        self.errors += bool(row["error"])
+        self.first_error = self.first_error or row["error"]
 
 
 def check_output(out: Path | None, overwrite: bool, figures: Sequence[Figure], sources: Sequence[Path]) -> None:
@@ -57,15 +66,12 @@ def write_predictions(
             for part in predictor.stream(figures, advance):
                 extras = part.probability_rows() if probabilities else repeat({})
                 for row, extra in zip(part.rows(out.parent if out else None), extras, strict=False):
-                    tally.figures += 1
-                    tally.unfamiliar += bool(row["unfamiliar"])
-                    tally.errors += bool(row["error"])
-                    tally.first_error = tally.first_error or row["error"]
+                    tally.count(row)
                     yield row | extra
 
     if out is None:
         for figure, row in zip(figures, list(rows()), strict=True):
-            flag = "\tunfamiliar" if row["unfamiliar"] else ""
+            flag = "".join(f"\t{name}" for name in predictor.model.flags if row[name])
             answer = f"error: {row['error']}" if row["error"] else f"{row['predicted']}\t{row['confidence']:.3f}{flag}"
             print(f"{figure.id}\t{answer}")
     elif out == STANDARD_OUTPUT:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from figcls.data.figure import Figure
 from figcls.data.in_memory import as_figures
@@ -13,7 +14,7 @@ from figcls.engine.cache import Cache
 from figcls.engine.engine import Engine
 from figcls.engine.gathering import Extracted
 from figcls.errors import FigclsError
-from figcls.features.feature_set import take
+from figcls.features.feature_set import Blocks, take
 from figcls.models import storage
 from figcls.models.model import Model
 from figcls.models.predictions import Predictions
@@ -29,10 +30,11 @@ Texts = Sequence[str | None] | str | None
 
 
 def load(path: str | Path, device: str | torch.device = "auto", cache: bool = True) -> "Predictor":
-    """Open a trained model. This runs no code from its files and needs no network.
+    """Open a trained model. This runs no code from its files, and a model of your own needs no network.
 
     Args:
-        path: a run folder that `figcls train` wrote, or its `model/` folder.
+        path: a run folder that `figcls train` wrote, or its `model/` folder. The word `pretrained` is the model of the
+            30 ImageCLEF classes that comes with figcls, whose networks are downloaded on first use.
         device: `cpu`, `cuda` or `cuda:N`. `auto` takes a GPU where there is one.
         cache: whether features are kept on disk, so that a figure which is seen again is answered at once.
 
@@ -40,14 +42,17 @@ def load(path: str | Path, device: str | torch.device = "auto", cache: bool = Tr
         >>> figcls.load("runs/a", device="cpu").classes
         ['CT', 'gel']
     """
-    return Predictor(storage.load(Path(path)).to(choose_device(device)), Cache(cache))
+    return Predictor(storage.load(path).to(choose_device(device)), Cache(cache))
 
 
 class Predictor:
     """Answers for figures. Several threads may use one at the same time."""
 
-    def __init__(self, model: Model, cache: Cache | None = None) -> None:
-        self.model, self.classes, self.engine = model, model.classes, Engine(model.features, cache)
+    def __init__(self, model: Model, cache: Cache | None = None, fingerprints: bool = False) -> None:
+        sources, costly = model.features.sources, model.root.classifier.second_blocks
+        first = {owner for block, (owner, _) in sources.items() if block not in costly}
+        self.model, self.classes, self.engine = model, model.classes, Engine(model.features, cache, first, fingerprints)
+        self.second = Engine(model.features, cache, model.features.extractors.keys() - first)
 
     def predict(self, images: Any = None, captions: Texts = None, fulltexts: Texts = None) -> "pandas.DataFrame":
         """Say which class each figure is, in a table like the one that `figcls predict` writes.
@@ -102,7 +107,10 @@ class Predictor:
             >>> bool(abs(ct - again).sum() < abs(ct - gel).sum())
             True
         """
-        figures, parts, rows, start = as_figures(images, captions, fulltexts), [], [], 0
+        return self.embed_figures(as_figures(images, captions, fulltexts))
+
+    def embed_figures(self, figures: Sequence[Figure]) -> np.ndarray:
+        parts, rows, start = [], [], 0
         for chunk, extracted in self.engine.stream(figures):
             if good := [row for row, error in enumerate(_errors(self.model, chunk, extracted)) if not error]:
                 parts.append(self.model.embed(take(extracted.blocks, torch.tensor(good))).numpy())
@@ -114,32 +122,41 @@ class Predictor:
         return matrix
 
     def columns(self, figures: Sequence[Figure], probabilities: bool = False) -> list[str]:
-        return Predictions.columns(figures, self.model.novelty is not None, self.classes if probabilities else [])
+        return Predictions.columns(figures, self.model.flags, self.classes if probabilities else [])
 
     def stream(self, figures: Sequence[Figure], advance: Advance = no_progress) -> Iterator[Predictions]:
         """Predictions for consecutive chunks of the figures."""
-        return (answer(self.model, *chunk) for chunk in self.engine.stream(figures, advance))
+        return (answer(self.model, *chunk, self.second) for chunk in self.engine.stream(figures, advance))
 
 
 @torch.no_grad()
-def answer(model: Model, figures: Sequence[Figure], extracted: Extracted) -> Predictions:
-    """Predictions from features that are already extracted."""
-    errors = _errors(model, figures, extracted)
-    good = torch.tensor([error is None for error in errors]).nonzero()[:, 0]
-    probabilities = torch.zeros(len(figures), len(model.classes))
-    unfamiliar = torch.zeros(len(figures), dtype=torch.bool) if model.novelty else None
-    for rows in good.split(PIECE) if len(good) else ():
-        blocks = model.on_device(extracted.blocks if len(rows) == len(figures) else take(extracted.blocks, rows))
+def answer(model: Model, figures: Sequence[Figure], extracted: Extracted, second: Engine | None = None) -> Predictions:
+    """Predictions from features that are already extracted. `second` extracts what they lack, where that is needed."""
+    errors = list(_errors(model, figures, extracted))
+    verdicts = {name: torch.zeros(len(figures), dtype=torch.bool) for name in ("unsure", *model.flags)}
+    verdicts["probabilities"] = torch.zeros(len(figures), len(model.classes))
+
+    def judge(rows: Tensor, blocks: Blocks) -> None:
         try:  # a model that was saved without a checksum may show its damage only here
-            found = model(blocks).cpu()
+            found = model.judge(blocks)
         except IndexError:
-            found = torch.empty(0)
-        if found.shape[1:] != probabilities.shape[1:] or not found.isfinite().all():
+            found = {"probabilities": torch.empty(0)}
+        if found["probabilities"].shape[1:] != (len(model.classes),) or not found["probabilities"].isfinite().all():
             raise FigclsError("The model is damaged: it gives no probability for each class. Copy or train it again.")
-        probabilities[rows] = found
-        if model.novelty and unfamiliar is not None:
-            unfamiliar[rows] = model.novelty(blocks).cpu()
-    return Predictions(figures, model.classes, probabilities, errors, unfamiliar)
+        for name, values in found.items():
+            verdicts[name][rows] = values.cpu()
+
+    good = torch.tensor([error is None for error in errors]).nonzero()[:, 0]
+    for rows in good.split(PIECE) if len(good) else ():
+        judge(rows, extracted.blocks if len(rows) == len(figures) else take(extracted.blocks, rows))
+    if len(rows := verdicts["unsure"].nonzero()[:, 0]) and second:
+        more = second.extract([figures[row] for row in rows.tolist()])
+        judge(rows, take(extracted.blocks, rows) | more.blocks)
+        for row, error in zip(rows.tolist(), more.errors, strict=True):  # the file may have gone since
+            errors[row] = error
+            verdicts["probabilities"][row] *= not error
+    flags = {name: verdicts[name] for name in model.flags}
+    return Predictions(figures, model.classes, verdicts["probabilities"], errors, **flags)
 
 
 def _errors(model: Model, figures: Sequence[Figure], extracted: Extracted) -> list[str | None]:

@@ -14,6 +14,7 @@ from figcls.learners.terms import InformationGain
 from figcls.models import recipe
 from figcls.models.classifiers.committee import Committee
 from figcls.models.model import Model
+from figcls.models.predictions import Predictions
 
 TOP_TERMS = 30
 MOST_ROWS = 10_000
@@ -43,8 +44,20 @@ def member_accuracies(model: Model, blocks: Blocks, y: Tensor) -> Table | None:
     if not isinstance(model.classifier, Committee) or not len(y):
         return None
     parts = {**model.classifier.members, "combined": model.classifier}
-    rows = [{"member": name, "accuracy": accuracy(part(blocks), y)} for name, part in parts.items()]
+    rows = [
+        {"member": name, "accuracy": accuracy(part(blocks)[:, : len(model.classes)], y)} for name, part in parts.items()
+    ]
     return Table("Members", "Accuracy on the readable test figures.", rows, chart="accuracy")
+
+
+def bad_cuts(bad: Predictions, good: Predictions) -> Table:
+    """How often `doubtful_cut` is right."""
+    rows = [
+        {"pictures": name, "count": len(part.figures), "flagged": float(part.doubtful_cut.double().mean())}
+        for name, part in (("badly cut", bad), ("good panels", good))
+        if part.doubtful_cut is not None
+    ]
+    return Table("Doubtful cuts", "The share of the test pictures for which doubtful_cut is true.", rows)
 
 
 def top_terms(model: Model) -> Table | None:

@@ -35,14 +35,20 @@ class Novelty(nn.Module):
         self.register_buffer("limit", torch.empty(0))
 
     def fit(self, X: Tensor, groups: Tensor) -> None:
-        """X is the training figures' block."""
+        """X is the training figures' block. Drawn examples, whose groups are negative, take no part in the limit."""
         rows = torch.randperm(len(X), generator=torch.Generator().manual_seed(0))[:MOST_POINTS].to(X.device)
         self.points, groups = F.normalize(X[rows], dim=1).half(), groups[rows]
         distances, found = nearest(self.points[:MOST_PROBES], self.points, SEARCHED)
-        foreign = groups[found] != groups[:MOST_PROBES, None]
+        probes = groups[:MOST_PROBES]
+        foreign = groups[found] != probes[:, None]
         counted = foreign & (foreign.cumsum(1) <= self.neighbours)
         means = ((distances * counted).sum(1) / counted.sum(1)).where(counted.any(1), distances[:, -1])
-        self.limit = means.quantile(1 - self.share, interpolation="higher")
+        self.limit = means.where(probes >= 0, torch.nan).nanquantile(1 - self.share, interpolation="higher")
+
+    def include(self, X: Tensor) -> None:
+        """Make more figures familiar, under the same limit. Each counts as enough neighbours for itself."""
+        added = F.normalize(X[: MOST_POINTS // self.neighbours], dim=1).to(self.points)
+        self.points = torch.cat([self.points, added.repeat(self.neighbours, 1)])
 
     def forward(self, blocks: Blocks) -> Tensor:
         return nearest(F.normalize(blocks[self.block], dim=1), self.points, self.neighbours)[0].mean(1) > self.limit

@@ -12,6 +12,9 @@ from figcls.data.columns import ANSWERS, PROBABILITY
 from figcls.data.figure import Figure
 from figcls.data.sources.manifest import manifest_columns, manifest_row
 
+FLAGS = ("unfamiliar", "doubtful_cut")
+OPTIONAL = (*FLAGS, "embedding")
+
 
 @dataclass
 class Predictions:
@@ -26,6 +29,8 @@ class Predictions:
     """(n,) bool: unlike the training data. None if the model cannot tell."""
     embedding: Tensor | None = None
     """(n, D) features in which near means alike."""
+    doubtful_cut: Tensor | None = None
+    """(n,) bool: probably a fragment, or several kinds of panel. None if the model cannot tell."""
 
     @property
     def predicted(self) -> list[str | None]:
@@ -46,33 +51,30 @@ class Predictions:
             self.classes,
             self.probabilities[rows],
             [self.errors[row] for row in rows],
-            None if self.unfamiliar is None else self.unfamiliar[rows],
-            None if self.embedding is None else self.embedding[rows],
+            **{name: tensor[rows] for name in OPTIONAL if (tensor := getattr(self, name)) is not None},
         )
 
     @staticmethod
     def join(parts: Sequence["Predictions"]) -> "Predictions":
         """Consecutive chunks of one model's answers, as one."""
-        unfamiliar = [part.unfamiliar for part in parts if part.unfamiliar is not None]
-        embeddings = [part.embedding for part in parts if part.embedding is not None]
+        optional = {name: [getattr(part, name) for part in parts] for name in OPTIONAL}
         return Predictions(
             [figure for part in parts for figure in part.figures],
             parts[0].classes,
             torch.cat([part.probabilities for part in parts]),
             [error for part in parts for error in part.errors],
-            torch.cat(unfamiliar) if unfamiliar else None,
-            torch.cat(embeddings) if len(embeddings) == len(parts) else None,
+            **{name: torch.cat(own) for name, own in optional.items() if all(tensor is not None for tensor in own)},
         )
 
     @staticmethod
-    def columns(figures: Sequence[Figure], unfamiliar: bool, classes: Sequence[str] = ()) -> list[str]:
+    def columns(figures: Sequence[Figure], flags: Sequence[str], classes: Sequence[str] = ()) -> list[str]:
         """The columns of a predictions file: the figures' own, then the model's, then the `classes`' probabilities."""
         own = manifest_columns(figures, for_answers=True)
         return [
             *own,
             "predicted",
             "confidence",
-            *(["unfamiliar"] if unfamiliar else []),
+            *flags,
             "error",
             *(PROBABILITY + name for name in classes),
         ]
@@ -81,10 +83,17 @@ class Predictions:
         for row, error in zip(self.probabilities.tolist(), self.errors, strict=True):
             yield {} if error else {PROBABILITY + name: round(p, 6) for name, p in zip(self.classes, row, strict=True)}
 
+    def answers(self) -> Iterator[dict[str, Any]]:
+        """The model's cells of each row. Those that it has nothing for are None."""
+        flags = {name: flag.tolist() for name in FLAGS if (flag := getattr(self, name)) is not None}
+        answers = zip(self.predicted, self.confidence.tolist(), self.errors, strict=True)
+        for row, (predicted, confidence, error) in enumerate(answers):
+            answer = {"predicted": predicted, "confidence": round(confidence, 4)} | {
+                n: f[row] for n, f in flags.items()
+            }
+            yield dict.fromkeys(ANSWERS) | ({"error": error} if error else answer)
+
     def rows(self, folder: Path | None) -> Iterator[dict[str, Any]]:
         """The rows of a predictions file that will lie in `folder`."""
-        flags = [None] * len(self.figures) if self.unfamiliar is None else self.unfamiliar.tolist()
-        answers = zip(self.figures, self.predicted, self.confidence.tolist(), flags, self.errors, strict=True)
-        for figure, predicted, confidence, unfamiliar, error in answers:
-            answer = predicted, None if error else round(confidence, 4), None if error else unfamiliar, error, None
-            yield manifest_row(figure, folder, for_answers=True) | dict(zip(ANSWERS, answer, strict=True))
+        for figure, answer in zip(self.figures, self.answers(), strict=True):
+            yield manifest_row(figure, folder, for_answers=True) | answer

@@ -59,7 +59,7 @@ def without(spec: Spec, names: Collection[str]) -> Node | None:
         blocks = {name: steps for name, steps in node["blocks"].items() if name not in names}
         return node | {"blocks": blocks} if blocks else None
 
-    return rewrite(spec, drop)
+    return rewrite({**spec, "shared_by": None} if spec.get("shared_by") in set(names) else spec, drop)
 
 
 def rewrite(spec: Spec, change: Callable[[Node], Node | None]) -> Node | None:
@@ -82,4 +82,5 @@ def leaves(spec: Spec) -> Iterator[Spec]:
 
 
 def block_names(spec: Spec) -> list[str]:
-    return list(dict.fromkeys(name for leaf in leaves(spec) for name in leaf["blocks"]))
+    names = [name for leaf in leaves(spec) for name in leaf["blocks"]]
+    return list(dict.fromkeys(names + ([spec["shared_by"]] if spec.get("shared_by") else [])))

@@ -12,8 +12,7 @@ from figcls.data.columns import find_column
 from figcls.data.demo import is_synthetic
 from figcls.data.figure import Figure
 from figcls.data.groups import find_groups, related
-from figcls.data.labels import unify_labels
-from figcls.data.sources.manifest import read_manifest
+from figcls.data.sources.runs import training_figures
 from figcls.data.tables import write_table
 from figcls.engine.cache import Cache
 from figcls.engine.engine import Engine
@@ -48,7 +47,7 @@ def evaluate_model(
         settings = {"model": str(folder), "data": ", ".join(map(str, sources)), "label": label}
         synthetic = is_synthetic(test.figures)
         findings = Findings(model.about["experiment"], settings, {"test": test}, label, synthetic, notes)
-        _group(findings, folder.parent, figures, scored, prints, thumbnails, cache)
+        _group(findings, folder, figures, scored, prints, thumbnails, cache)
         rows = (
             row | {"fingerprint": print_, "split_group": figure.split_group}
             for row, figure, print_ in zip(answers.rows(run.out), figures, prints, strict=True)
@@ -79,11 +78,11 @@ def _choose(figures: list[Figure], model: Model, label: str) -> list[int]:
 
 def _predict(model: Model, figures: list[Figure], cache: Cache) -> tuple[Predictions, list[str], Tensor]:
     """The answers, the fingerprints and their block, for all of which each image is decoded once."""
-    parts, blocks = [], []
+    parts, blocks, predictor = [], [], Predictor(model, cache, fingerprints=True)
     with progress("Predicting", len(figures)) as advance:
-        for chunk, extracted in Engine(model.features, cache, fingerprints=True).stream(figures, advance):
+        for chunk, extracted in predictor.engine.stream(figures, advance):
             blocks.append(_fingerprints(extracted))
-            parts.append(answer(model, chunk, extracted))
+            parts.append(answer(model, chunk, extracted, predictor.second))
             if len(figures) <= MOST_EMBEDDED and None in extracted.errors:
                 parts[-1].embedding = model.embed(extracted.blocks)
     block = torch.cat(blocks)
@@ -97,19 +96,24 @@ def _fingerprints(extracted: Extracted) -> Tensor:
 
 def _group(
     findings: Findings,
-    run: Path,
+    folder: Path,
     figures: list[Figure],
     scored: list[int],
     prints: list[str],
     block: Tensor,
     cache: Cache,
 ) -> None:
-    """Group the figures as training would, and score those apart that are related to none that `run` trained on."""
-    trained, setting = _training_figures(run)
+    """Group the figures as training would, and score those apart that are related to none that the model trained on."""
+    trained, setting = training_figures(folder)
+    if not trained:
+        log.warning(
+            "Could not check whether the model was trained on these figures or their groups, which would make the "
+            "scores too high. That needs the predictions.csv and config.yaml of its run, beside model/."
+        )
     with progress("Comparing with the training figures", len(trained)) as advance:
         theirs = _fingerprints(Engine(FeatureSet(fingerprint.BLOCK), cache).extract(trained, advance))
     # A picture that has since been moved is still known by its fingerprint, but its resized copies are not.
-    known = [figure.columns.get("fingerprint", "") for figure in trained]
+    known = [figure.columns.get("fingerprint", figure.id) for figure in trained]
     copies = fingerprint.shared_by_copies(known + prints, torch.cat([theirs, block]))
     of_trained, copies = copies[: len(trained)], copies[len(trained) :]
 
@@ -121,19 +125,3 @@ def _group(
     findings.grouping = grouping.describe()
     test = [figures[row] for row in scored], [copies[row] for row in scored]
     findings.score_apart(related(find_groups(trained, of_trained, setting), *test))
-
-
-def _training_figures(run: Path) -> tuple[list[Figure], str]:
-    """What the model learned from, and its `data.group`. The model itself holds neither, as ids may name patients."""
-    try:
-        data = yaml.safe_load((run / "config.yaml").read_bytes())["data"]
-        figures = read_manifest(run / "predictions.csv", data["label"])
-        trained = [figure for figure in figures if figure.label and figure.split in ("train", "val")]
-        unify_labels(trained)
-        return trained, data.get("group", "auto")
-    except (FigclsError, OSError, yaml.YAMLError, LookupError, TypeError):
-        log.warning(
-            "Could not check whether the model was trained on these figures or their groups, which would make the "
-            "scores too high. That needs the predictions.csv and config.yaml of its run, beside model/."
-        )
-        return [], "auto"

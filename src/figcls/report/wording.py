@@ -18,7 +18,7 @@ def caveats(metrics: Mapping[str, Any]) -> list[str]:
     """What a reader must know before quoting the headline."""
     splits, said = scored_splits(metrics), [SYNTHETIC] if metrics["synthetic"] else []
     if not splits:
-        return [*said, "No figure has a label, so there is nothing to score."]
+        return [*said, "No labelled figure was held out, so there is nothing to score."]
     if splits[0] != "test":
         said.append(f"There are no labelled test figures, so the result is that of the {SPLITS[splits[0]]} figures.")
     if "test_unrelated" in metrics:

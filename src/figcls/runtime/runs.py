@@ -13,6 +13,10 @@ from figcls.runtime.files import entries
 from figcls.runtime.hashing import hash_file
 from figcls.runtime.outputs import WORK, BusyError, clear, numbered, publish, read_record, work_folder, write_record
 
+PRETRAINED = "pretrained"
+SHIPPED = Path(__file__).parents[1] / "models" / "weights" / PRETRAINED
+ARTICLES = "articles.txt"
+"""In the shipped model's folder: the DOI or PMCID of each article that it learned from."""
 UNMARKED_FILES = (
     *("model/model.json", "model/weights.safetensors", "metrics.json", "predictions.csv", "suspects.csv"),
     *("report.html", "config.yaml", "projector_config.pbtxt", "events.out.tfevents.*"),
@@ -48,9 +52,15 @@ class Run:
             folder.mkdir(exist_ok=True)
 
 
-def model_folder(path: Path) -> Path:
-    """The `model/` of a run, given either."""
-    path = path.expanduser()
+def model_folder(path: str | Path) -> Path:
+    """The `model/` of a run, given either. The word `pretrained` is the shipped model, and `./pretrained` a folder."""
+    if path == PRETRAINED:
+        if Path(path, "model").is_dir():
+            log.warning(
+                "`pretrained` is the model that comes with figcls. For your folder of that name, give ./pretrained."
+            )
+        return SHIPPED
+    path = Path(path).expanduser()
     for folder in (path / "model", path):
         if (folder / "model.json").is_file():
             return folder

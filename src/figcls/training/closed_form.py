@@ -48,6 +48,8 @@ class Survey(LightningModule):
     corpus: Corpus
     extracted: Extracted
     """Filled on rank 0 alone."""
+    learning: Sequence[str] = ()
+    """The extractors that have yet to learn from the training split."""
     epochs = 1
     announced = False
 
@@ -72,7 +74,7 @@ class Survey(LightningModule):
     def start_epoch(self) -> Engine:
         """The first epoch runs the extractors that are ready, and the second those that had to learn first."""
         first = self.current_epoch == 0
-        names = [name for name, extractor in self.features.extractors.items() if extractor.learns() != first]
+        names = [name for name in self.features.extractors if (name in self.learning) != first]
         fingerprints = first and any(figure.image for figure in self.figures) and fingerprint.NAME not in names
         self.engine = Engine(self.features, self.cache, names, fingerprints)
         return self.engine
@@ -98,7 +100,8 @@ class Survey(LightningModule):
         self.bars.close()
         if self.trainer.is_global_zero and self.current_epoch == 0:
             self.extracted = self.gathering.result()
-            self.corpus = split_corpus(self.figures, self.extracted, self.features, self.settings)
+            inherited = base.classes if (base := getattr(self.model, "base", None)) else ()
+            self.corpus = split_corpus(self.figures, self.extracted, self.features, self.settings, inherited)
         elif self.trainer.is_global_zero:
             self.extracted = Extracted(self.extracted.blocks | self.gathering.result().blocks, self.corpus.errors)
         if self.trainer.world_size > 1 and self.current_epoch == 0:
@@ -113,7 +116,9 @@ class ClosedForm(Survey):
 
     def __init__(self, model: Model, figures: list[Figure], settings: Settings) -> None:
         super().__init__(model, figures, settings)
-        self.epochs = 1 + any(extractor.learns() for extractor in model.features.extractors.values())
+        extractors = model.features.extractors
+        self.learning = [name for name, extractor in extractors.items() if extractor.learns() and not model.base]
+        self.epochs = 1 + bool(self.learning)
 
     @torch.no_grad()
     def on_train_epoch_end(self) -> None:
@@ -127,9 +132,8 @@ class ClosedForm(Survey):
 
     def _prepare(self) -> None:
         rows = self.corpus.rows("train")
-        for name, extractor in self.features.extractors.items():
-            if not extractor.learns():
-                continue
+        for name in self.learning:
+            extractor = self.features.extractors[name]
             if self.trainer.is_global_zero and self.settings.codebook and extractor.reads == "image":
                 reuse(self.features, name, Path(self.settings.codebook))
             elif self.trainer.is_global_zero:

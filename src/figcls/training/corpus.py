@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from figcls.data import splits
+from figcls.data.drawn import is_drawn
 from figcls.data.figure import Figure, read_texts
 from figcls.data.groups import find_groups
 from figcls.engine.gathering import Extracted
@@ -30,12 +31,19 @@ class Corpus:
     errors: list[str | None]
     grouping: str
     """In one line, what the keys come from."""
+    inherited: Sequence[str] = ()
+    """The classes of the model that is being corrected."""
+    bad_cuts: Sequence[str] = ()
+    """Labels that are no class."""
 
-    def rows(self, *names: str, readable: bool = True) -> list[int]:
+    def rows(self, *names: str, readable: bool = True, auxiliary: bool = False) -> list[int]:
+        """Drawn examples and bad cuts are `auxiliary`: the model learns from them, and no accuracy counts them."""
         return [
             row
             for row, (figure, error) in enumerate(zip(self.figures, self.errors, strict=True))
-            if figure.split in names and not (readable and error)
+            if figure.split in names
+            and not (readable and error)
+            and auxiliary == (figure.label in self.bad_cuts or is_drawn(figure))
         ]
 
     def of(self, *names: str) -> list[Figure]:
@@ -44,24 +52,33 @@ class Corpus:
 
     @property
     def classes(self) -> list[str]:
-        return sorted({str(figure.label) for figure in self.of("train")})
+        labels = {str(self.figures[row].label) for row in self.rows("train") + self.rows("train", auxiliary=True)}
+        return [*self.inherited, *sorted(labels - {*self.inherited, *self.bad_cuts})]
 
-    def related_to_training(self, rows: Sequence[int]) -> list[bool]:
-        """Only a split that the user gave can part a group."""
+    def related_to_training(self, rows: Sequence[int], earlier: Sequence[Figure] = ()) -> list[bool]:
+        """Only a split that the user gave can part a group. A base model learned from the `earlier` figures."""
         trained = {self.keys[row] for row in self.rows("train")}
+        seen = {mark for figure in earlier for mark in (figure.group, figure.columns.get("fingerprint")) if mark}
+        marks = zip(self.keys, self.figures, self.fingerprints, strict=True)
+        trained |= {key for key, figure, print_ in marks if {figure.group, figure.columns.get("doi"), print_} & seen}
         return [self.keys[row] in trained for row in rows]
 
     def labels(self, rows: Sequence[int]) -> Tensor:
-        """Positions in `classes`. A label that training lacks gets the position past them, which no answer equals."""
-        position = {name: index for index, name in enumerate(self.classes)}
+        """Positions in `classes` and then `bad_cuts`. Any other label gets the next, which no answer equals."""
+        position = {name: index for index, name in enumerate([*self.classes, *self.bad_cuts])}
         return torch.tensor([position.get(str(self.figures[row].label), len(position)) for row in rows]).long()
 
     def groups(self, rows: Sequence[int]) -> Tensor:
+        """Numbers, which are negative for drawn examples."""
         number = {key: index for index, key in enumerate(sorted(set(self.keys)))}
-        return torch.tensor([number[self.keys[row]] for row in rows]).long()
+        return torch.tensor(
+            [~number[self.keys[r]] if is_drawn(self.figures[r]) else number[self.keys[r]] for r in rows]
+        )
 
 
-def split_corpus(figures: list[Figure], extracted: Extracted, features: FeatureSet, settings: Settings) -> Corpus:
+def split_corpus(
+    figures: list[Figure], extracted: Extracted, features: FeatureSet, settings: Settings, inherited: Sequence[str] = ()
+) -> Corpus:
     """Find which figures `features` can use and which belong together, and give each its split."""
     thumbnails, errors, data = extracted.blocks.pop(fingerprint.NAME, None), extracted.errors, settings.data
     prints = fingerprint.fingerprints(figures, thumbnails)
@@ -82,15 +99,17 @@ def split_corpus(figures: list[Figure], extracted: Extracted, features: FeatureS
         figure.split = "train"
     for row, split in zip(rows, assigned, strict=True):
         figures[row].split = split
-    corpus = Corpus(figures, prints, keys, errors, grouping.describe())
+    corpus = Corpus(
+        figures, prints, keys, errors, grouping.describe(), inherited, (settings.bad_cuts or {}).get("classes", ())
+    )
     if data.val_share and not corpus.rows("val"):
         train = corpus.rows("train")
         labels, own_keys = [figures[row].label for row in train], [keys[row] for row in train]
         for row in compress(train, splits.hold_out(labels, own_keys, data.val_share, settings.seed)):
             figures[row].split = "val"
     _describe(corpus)
-    if len(corpus.classes) < 2:
-        found = f"only the class {corpus.classes[0]!r}" if corpus.classes else "no usable figure"
+    if len(corpus.classes) < 2 or not corpus.rows("train"):
+        found = f"only the class {corpus.classes[0]!r}" if corpus.rows("train") else "no usable figure"
         cause = next((f" The first unreadable one: {error}" for error in errors if error), "")
         raise FigclsError(f"Training needs two classes or more, and its split has {found}.{cause}")
     return corpus

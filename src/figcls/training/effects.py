@@ -39,7 +39,7 @@ def _why_idle(key: str, settings: Settings, classifier: Spec, templates: dict[st
     classes = [extractors.lookup(block.extractor.get("kind", "")) for n in used if (block := settings.features.get(n))]
     of_images = [cls for cls in classes if getattr(cls, "reads", "image") == "image"]
     parts = list(_parts(classifier))
-    if top in GROUPS or "@" in key:
+    if top in GROUPS or "@" in key or (top == "second_backbone" and templates.get(top, "") is None):
         return None
     if top in REFERRED_TO or top not in Settings.model_fields:
         blocks = {block: templates["features"].get(block) for block in used}
@@ -53,6 +53,8 @@ def _why_idle(key: str, settings: Settings, classifier: Spec, templates: dict[st
         return "it has no visual words"
     if top == "transductive" and not any(getattr(part, "transductive", False) for part in map(_learner, parts)):
         return "it has no PCA or NMF"
+    if top == "bad_cuts" and settings.fit:
+        return "a network that is trained has outputs for the classes alone"
     if top == "features" and name not in ("", *used) and settings.features.get(name):
         return f"its classifier does not read the block {name}"
     if top in ("folds", "analysis") and settings.fit:

@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from figcls.data.figure import Figure
+from figcls.data.sources.runs import training_figures
 from figcls.engine.gathering import Extracted
 from figcls.engine.predictor import answer
 from figcls.errors import FigclsError
@@ -17,27 +19,41 @@ from figcls.models.classifiers.base import UNLABELLED
 from figcls.models.model import Model
 from figcls.models.predictions import Predictions
 from figcls.runtime.console import log
+from figcls.runtime.runs import model_folder
 from figcls.training.corpus import Corpus
 from figcls.training.settings import Settings
 
 
 def fit_model(model: Model, corpus: Corpus, extracted: Extracted, settings: Settings) -> tuple[Findings, Predictions]:
     """Fit `model` in place. Gives what was found, and the model's answers for all figures of the corpus."""
-    train = corpus.rows("train")
-    validation = _validation(model, corpus, extracted, settings, train)
+    train, auxiliary = corpus.rows("train"), corpus.rows("train", auxiliary=True)
+    validation = _validation(model, corpus, extracted, settings, train + auxiliary)
     log.info("Fitting.")
     model.classifier.fit(validation.blocks, validation.y, validation.groups)
+    good = (validation.y != UNLABELLED) & (validation.y < len(model.classes))
     if model.novelty:
-        model.novelty.fit(validation.blocks[model.novelty.block][: len(train)], validation.groups[: len(train)])
+        model.novelty.fit(validation.blocks[model.novelty.block][good], validation.groups[good])
+    elif inherited := model.root.novelty:
+        inherited.include(validation.blocks[inherited.block])
 
     findings = Findings(settings.name, _hyperparameters(settings), {}, settings.data.label, model.about["synthetic"])
-    held_out = None if settings.fit else _held_out(model, validation, settings)[: len(train)]
-    if held_out is None:
+    held_out = None if settings.fit or model.base else _held_out(model, validation, settings)[: len(train)]
+    if model.base:  # its labels are no fair sample, so the base's calibration stands
+        model.calibration.fit(torch.empty(0, device=validation.y.device), validation.y[:0])
+    elif held_out is None:
         _calibrate_on_validation(model, corpus, extracted)
     else:
-        y, groups = validation.y[: len(train)], validation.groups[: len(train)]
+        if model.bad_cuts:
+            model.bad_cuts.fit(held_out)
+        y, groups, held_out = (
+            validation.y[: len(train)],
+            validation.groups[: len(train)],
+            held_out[:, : len(model.classes)],
+        )
         model.calibration.fit(held_out, y, groups)
-        if alone := [model.classes[label] for label in y[~has_peers(y, groups)].unique().tolist()]:
+        if alone := [
+            model.classes[label] for label in y[~has_peers(validation.y, validation.groups)[: len(y)]].unique().tolist()
+        ]:
             log.warning(
                 f"{', '.join(alone)}: all training figures of the class are one group (or one figure), so out of "
                 "fold they count as wrong. The model does learn them. Label more, from other groups."
@@ -54,13 +70,21 @@ def fit_model(model: Model, corpus: Corpus, extracted: Extracted, settings: Sett
         (corpus.figures[row], error) for row in corpus.rows("train", readable=False) if (error := corpus.errors[row])
     ]
     findings.grouping = corpus.grouping
-    findings.score_apart(corpus.related_to_training(scored.get("test", [])))
+    findings.score_apart(corpus.related_to_training(scored.get("test", []), _seen_by(settings.base)))
     for shown in list(findings.splits)[:1]:
         findings.splits[shown].embedding = model.embed(take(extracted.blocks, torch.tensor(scored.get(shown, train))))
     findings.correlation = analysis.correlation(model, validation.blocks)
     if held_out is not None:
         findings.analyses = _analyses(model, corpus, extracted, settings, validation, held_out)
+    if model.bad_cuts and corpus.rows("test", auxiliary=True) and corpus.rows("test"):
+        findings.analyses["doubtful_cut"] = analysis.bad_cuts(
+            answers.select(corpus.rows("test", auxiliary=True)), findings.splits["test"]
+        )
     return findings, answers
+
+
+def _seen_by(base: str | None) -> list[Figure]:
+    return training_figures(model_folder(base))[0] if base else []
 
 
 def _validation(
@@ -69,9 +93,9 @@ def _validation(
     """The figures `rows`, followed in a transductive run by the test figures without their labels."""
     extra = corpus.rows("test") if settings.transductive else []
     y = torch.cat([corpus.labels(rows), torch.full((len(extra),), UNLABELLED)]).to(model.features.device)
-    blocks = model.on_device(take(extracted.blocks, torch.tensor(rows + extra)))
+    blocks = model.inputs(take(extracted.blocks, torch.tensor(rows + extra)))
     groups = corpus.groups(rows + extra).to(y.device)
-    return CrossValidation(model.specs["classifier"] or {}, model.classes, blocks, y, groups, settings.seed)
+    return CrossValidation(model.specs["classifier"] or {}, model.classifier.classes, blocks, y, groups, settings.seed)
 
 
 def _held_out(model: Model, validation: CrossValidation, settings: Settings) -> Tensor:
@@ -90,7 +114,7 @@ def _calibrate_on_validation(model: Model, corpus: Corpus, extracted: Extracted)
         log.warning("There are no validation figures, so the confidence is the network's own, and is not calibrated.")
     y = corpus.labels(rows.tolist())
     known = y < len(model.classes)
-    scores = model.classifier(model.on_device(take(extracted.blocks, rows[known])))
+    scores = model.classifier(model.inputs(take(extracted.blocks, rows[known])))
     model.calibration.fit(scores, y[known].to(scores.device))
 
 
@@ -103,7 +127,7 @@ def _analyses(
     held_out: Tensor,
 ) -> dict[str, Table]:
     wanted, test = settings.analysis, corpus.rows("test")
-    blocks = model.on_device(take(extracted.blocks, torch.tensor(test).long()))
+    blocks = model.inputs(take(extracted.blocks, torch.tensor(test).long()))
     tables = {
         "members": analysis.member_accuracies(model, blocks, corpus.labels(test).to(validation.y.device)),
         "top_terms": analysis.top_terms(model),
@@ -115,7 +139,7 @@ def _analyses(
         tables["selection"] = selection.selection_error(both, position >= len(train) if val else position < 0)
     if wanted.k_fold or wanted.ablation:
         scores = held_out if model.classifier.held_out is None else validation.cross_validate(settings.folds)
-        full = accuracy(scores, validation.y[: len(scores)])
+        full = accuracy(scores[: len(held_out), : len(model.classes)], validation.y[: len(held_out)])
         method = "The whole model is fitted again without each fold of the training figures. No group is parted."
         tables["k_fold"] = Table("Grouped k-fold", method, [{"folds": settings.folds, "accuracy": full}])
         tables["ablation"] = analysis.ablation(validation, settings.folds, full) if wanted.ablation else None

@@ -44,7 +44,7 @@ def write_run(
     write_table(
         work / "predictions.csv",
         rows,
-        list(dict.fromkeys(Predictions.columns(figures, model.novelty is not None) + extra)),
+        list(dict.fromkeys(Predictions.columns(figures, model.flags) + extra)),
     )
     return write_results(findings, work, out, Cache(settings.cache))
 

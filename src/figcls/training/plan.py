@@ -9,6 +9,7 @@ from figcls.data.demo import is_synthetic
 from figcls.data.figure import Figure
 from figcls.errors import FigclsError
 from figcls.features.feature_set import FeatureSet
+from figcls.features.networks.pinned import DINO
 from figcls.learners.svm import refuse_past_limit
 from figcls.models import recipe
 from figcls.models.model import Model
@@ -23,6 +24,7 @@ ADDED = re.compile(r"\+{1,2}features\.(\w+)(\.extractor(\.kind)?)?=")
 
 def plan_classifier(settings: Settings) -> Spec:
     """The full spec of the classifier. A block that the user added is read even where the experiment lists its own."""
+    _drop_unwanted_blocks(settings)
     blocks = {name: block.model_dump() if block else None for name, block in settings.features.items()}
     model = settings.model
     for name in (added[1] for override in settings.overrides if (added := ADDED.match(override))):
@@ -30,7 +32,19 @@ def plan_classifier(settings: Settings) -> Spec:
             model = recipe.with_block(model, name)
             if not block["steps"] and _reads(block["extractor"]) == "image":
                 block["steps"] = [{"kind": "standardise"}]  # its scale is unknown, and the head may not even it out
-    return recipe.expand(model, blocks)
+    expanded = recipe.expand(model, blocks)
+    return recipe.without(expanded, [name for name, block in blocks.items() if not block]) or expanded
+
+
+def _drop_unwanted_blocks(settings: Settings) -> None:
+    """Whoever chooses a `backbone` gets that network alone, unless she names the second too."""
+    values, features = settings.model_extra or {}, settings.features
+    alone = values.get("backbone") != DINO and "second_backbone" not in settings.typed
+    if "second_backbone" in values and (alone or not values["second_backbone"]):
+        features["siglip"] = None
+    features |= {
+        name: None for name, block in features.items() if block and block.needs and not features.get(block.needs)
+    }
 
 
 def fit_to_data(settings: Settings, classifier: Spec, figures: Sequence[Figure]) -> Spec:
@@ -46,8 +60,11 @@ def fit_to_data(settings: Settings, classifier: Spec, figures: Sequence[Figure])
             f"experiment={settings.name} needs {lacking or 'features'}, and the training figures have none. "
             f"Give a manifest with the column {' or '.join(absent)}, or choose another experiment."
         )
-    if dropped:
-        log.warning(f"The training figures have no {lacking}, so these blocks are dropped: {', '.join(dropped)}.")
+    if named := [name for name in dropped if not _block(settings, name)["needs"]]:
+        log.warning(f"The training figures have no {lacking}, so these blocks are dropped: {', '.join(named)}.")
+    if settings.bad_cuts and not any(figure.label in settings.bad_cuts.get("classes", ()) for figure in training):
+        log.warning("No training figure is labelled as a bad cut, so the model will not give `doubtful_cut`.")
+        settings.bad_cuts = None
     if any(leaf.get("head", {}).get("kind") in ("svm", "linear_svm") for leaf in recipe.leaves(kept)):
         refuse_past_limit(_expected_size(figures, settings.data.test_share))
     classifiers.build(kept, classes=sorted({str(figure.label) for figure in training}))  # wrong settings fail now
@@ -74,8 +91,13 @@ def make_model(settings: Settings, classifier: Spec, figures: Sequence[Figure], 
     blocks = {name: _block(settings, name) for name in names + ([novelty["block"]] if novelty else [])}
     for block in blocks.values() if settings.fit else ():
         block["extractor"]["outputs"] = len(classes)
-    about = {"experiment": settings.name, "label": settings.data.label, "synthetic": is_synthetic(figures)}
-    return Model(classes, FeatureSet(blocks, settings.view.model_dump()), classifier, novelty, about).eval()
+    features = FeatureSet(blocks, settings.view.model_dump())
+    return Model(classes, features, classifier, novelty, describe(settings, figures), settings.bad_cuts).eval()
+
+
+def describe(settings: Settings, figures: Sequence[Figure]) -> dict[str, Any]:
+    """A model's `about`."""
+    return {"experiment": settings.name, "label": settings.data.label, "synthetic": is_synthetic(figures)}
 
 
 def _block(settings: Settings, name: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Read the figures that the `data` settings name."""
 
+from figcls.data.drawn import drawn_examples
 from figcls.data.figure import Figure
 from figcls.data.sources import read_figures, read_imageclef2016, require_labels
 from figcls.data.sources.manifest import TableOptions
@@ -20,4 +21,4 @@ def read_data(data: Data) -> list[Figure]:
     options = TableOptions(data.image, data.caption, data.fulltext, data.encoding)
     figures = read_figures(paths, data.label, options) if data.layout == "auto" else read_imageclef2016(paths)
     require_labels(figures, paths, data.label)
-    return figures
+    return figures + (drawn_examples(data.drawn) if data.drawn else [])

@@ -21,6 +21,7 @@ from figcls.runtime.console import progress
 from figcls.runtime.hashing import hash_json
 from figcls.runtime.runs import Run, numbered_run_folder, run_folder
 from figcls.training import plan
+from figcls.training.base import load_base
 from figcls.training.closed_form import ClosedForm, FigureData, Survey
 from figcls.training.corpus import Corpus
 from figcls.training.effects import refuse_idle_settings
@@ -33,12 +34,15 @@ Trained = tuple[Model, Corpus, Findings, Predictions]
 
 
 def train_closed_form(
-    settings: Settings, classifier: Spec, figures: list[Figure], folder: Run | None
+    settings: Settings, classifier: Spec | Model, figures: list[Figure], folder: Run | None
 ) -> Trained | None:
-    """Every rank calls this, and rank 0, which has the `folder`, gets the result."""
+    """Every rank calls this, and rank 0, which has the `folder`, gets the result. A whole model is corrected."""
     data = FigureData(figures)
-    classes = sorted({str(figure.label) for figure in data.figures})
-    module = ClosedForm(plan.make_model(settings, classifier, data.figures, classes), data.figures, settings)
+    if isinstance(classifier, Model):
+        model = classifier.corrected(plan.describe(settings, data.figures) | {"base": settings.base})
+    else:
+        model = plan.make_model(settings, classifier, data.figures, sorted({str(f.label) for f in data.figures}))
+    module = ClosedForm(model, data.figures, settings)
     trainer = make_gathering_trainer(settings.trainer, module.epochs)
     with closing(module.bars):
         trainer.fit(module, datamodule=data)
@@ -105,8 +109,9 @@ def run(
     """Train as `settings` say and write the run folder. Gives that and the metrics; under DDP, only on rank 0."""
     classifier = plan.plan_classifier(settings)
     refuse_idle_settings(settings, classifier, templates, swept)
-    classifier = plan.fit_to_data(settings, classifier, [figure for figure in figures if figure.label is not None])
-    plan.resolve_precision(settings, classifier)
+    if not (base := load_base(settings, figures)):
+        classifier = plan.fit_to_data(settings, classifier, [figure for figure in figures if figure.label is not None])
+        plan.resolve_precision(settings, classifier)
     torch.manual_seed(settings.seed)
     command = " ".join(settings.overrides)
     claim: Any = nullcontext()
@@ -114,7 +119,10 @@ def run(
         numbered = numbered_run_folder(Path("runs", settings.name), command)
         claim = run_folder(out, settings.overwrite, "overwrite=true", command) if out else numbered
     with claim as folder:
-        trained = (train_by_gradient if settings.fit else train_closed_form)(settings, classifier, figures, folder)
+        if settings.fit and not base:
+            trained = train_by_gradient(settings, classifier, figures, folder)
+        else:
+            trained = train_closed_form(settings, base or classifier, figures, folder)
         if trained:
             model, corpus, findings, answers = trained
             findings.notes = notes

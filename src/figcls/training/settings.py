@@ -26,6 +26,7 @@ class Data(Section):
     layout: Literal["auto", "imageclef2016"]
     test_share: Share
     val_share: Share
+    drawn: Annotated[int, Field(ge=0, le=1000)] = 0
 
 
 class View(Section):
@@ -59,6 +60,8 @@ class Block(Section):
     family: str | None = None
     steps: list[dict[str, Any]] = []
     components: PositiveInt | None = None
+    needs: str | None = None
+    """A block without which this one is left out too."""
 
 
 class Recipe(Section):
@@ -120,6 +123,8 @@ class Settings(Section):
     features: dict[str, Block | None]
     model: dict[str, Any]
     novelty: dict[str, Any] | None
+    bad_cuts: dict[str, Any] | None
+    base: str | None
     fit: Recipe | None
     trainer: dict[str, Any]
     """The arguments of Lightning's `Trainer`."""

@@ -3,13 +3,13 @@
 import json
 import shutil
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from figcls.curation.extract.inputs import SUPPORTED, Walk
-from figcls.curation.extract.manifest import Manifest, is_extracted
+from figcls.curation.extract.manifest import Answers, Manifest, is_extracted
 from figcls.curation.extract.store import FOLDERS, Store
 from figcls.errors import FigclsError
 from figcls.runtime.console import log, progress
@@ -57,10 +57,55 @@ def extract(inputs: Sequence[Path], out: Path, panels: bool = False, overwrite: 
 
     The manifest appears only when all is done. After an interruption, the same call carries on.
     """
+    with extraction(inputs, out, panels, overwrite) as job:
+        job.collect()
+        return job.write()
+
+
+@dataclass
+class Extraction:
+    """A job that holds its folder: `collect` stores the pictures and texts, and `write` the manifest."""
+
+    inputs: list[Path]
+    store: Store
+    manifest: Manifest
+    summary: Summary
+
+    def collect(self) -> None:
+        self.store.sweep()
+        walk = Walk(self.inputs, self.store.out, self.store.work / "scratch")
+        with progress("Extracting figures", None) as advance:
+            for rows in in_threads(self.store.rows, walk):
+                for row in rows:
+                    self.manifest.add(row)
+                self.summary.count(rows)
+                advance(1)
+        if not walk.sources:
+            (self.store.work / "command").unlink()  # there is nothing to carry on
+            nothing = f"{self.inputs[0]} holds nothing to extract. {SUPPORTED}"
+            raise FigclsError(next(iter(self.summary.first_errors), nothing))
+        self.store.publish()
+        if walk.strays:
+            log.warning(
+                f"Images left out because they lie beside an article that does not name them: {walk.strays:,}. "
+                "To extract them, move them to a folder of their own."
+            )
+
+    def write(self, answers: Answers | None = None) -> Summary:
+        self.manifest.write(self.store.out, self.store.panels, answers)
+        self.summary.kept = self.manifest.kept
+        return self.summary
+
+
+@contextmanager
+def extraction(
+    inputs: Sequence[Path], out: Path, panels: bool, overwrite: bool, *settings: str
+) -> Iterator[Extraction]:
+    """If the block is interrupted, a call with the same arguments carries on, without `overwrite`."""
     summary = Summary(Path(out).expanduser() / "manifest.csv")
     out = summary.manifest.parent.resolve()
     paths = _checked(inputs, out)
-    work, command = out / WORK, json.dumps([[str(path) for path in paths], panels])
+    work, command = out / WORK, json.dumps([[str(path) for path in paths], panels, *settings])
     # A run that is killed while it tidies up has written its manifest already.
     resumed = (work / "command").is_file() and (work / "command").read_text() == command
     check_file(summary.manifest, overwrite or resumed, is_extracted)
@@ -68,11 +113,13 @@ def extract(inputs: Sequence[Path], out: Path, panels: bool = False, overwrite: 
         with work_folder(work, out, keep=lambda: (work / "command").exists()):
             check_file(summary.manifest, overwrite or resumed, is_extracted)
             (work / "command").write_text(command)
-            _run(paths, Store(out, work, panels), summary)
+            shutil.rmtree(work / "scratch", ignore_errors=True)
+            (work / "scratch").mkdir()
+            with closing(Manifest(work / "scratch" / "rows.db")) as manifest:
+                yield Extraction(paths, Store(out, work, panels), manifest, summary)
     except (OSError, sqlite3.OperationalError) as error:
         cause = getattr(error, "strerror", None) or error
         raise FigclsError(f"Cannot write to {out}: {cause}. Fix that, and the same command carries on.") from error
-    return summary
 
 
 def _checked(inputs: Sequence[Path], out: Path) -> list[Path]:
@@ -91,27 +138,3 @@ def _checked(inputs: Sequence[Path], out: Path) -> list[Path]:
             raise FigclsError(f"The output would be written into the input {given}. Choose another folder for --out.")
         paths[path] = None
     return [path for path in paths if not any(parent in paths for parent in path.parents)]
-
-
-def _run(inputs: list[Path], store: Store, summary: Summary) -> None:
-    scratch = store.work / "scratch"
-    shutil.rmtree(scratch, ignore_errors=True)
-    scratch.mkdir()
-    store.sweep()
-    walk = Walk(inputs, store.out, scratch)
-    with closing(Manifest(scratch / "rows.db")) as manifest, progress("Extracting figures", None) as advance:
-        for rows in in_threads(store.rows, walk):
-            for row in rows:
-                manifest.add(row)
-            summary.count(rows)
-            advance(1)
-        if not walk.sources:
-            (store.work / "command").unlink()  # there is nothing to carry on
-            raise FigclsError(next(iter(summary.first_errors), f"{inputs[0]} holds nothing to extract. {SUPPORTED}"))
-        store.publish()
-        summary.kept = manifest.write(store.out, store.panels)
-    if walk.strays:
-        log.warning(
-            f"Images left out because they lie beside an article that does not name them: {walk.strays:,}. "
-            "To extract them, move them to a folder of their own."
-        )

@@ -6,8 +6,10 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from figcls.curation.extract.store import BOX
+from figcls.data.columns import SORTED_BY, without_answers
 from figcls.data.tables import read_table, write_table
 
 COLUMNS = (
@@ -20,6 +22,7 @@ _EDITABLE = ("article", "doi", "figure_id", "figure_label", "caption", "licence"
 _EXCEL = {"true": "TRUE", "false": "FALSE"}
 _ID = re.compile("(fig|error)-[0-9a-f]{20}")
 
+Answers = dict[str, dict[str, Any]]
 MANIFEST, ORIGINAL = "manifest.csv", ".extracted.csv"
 """The second holds the cells as they were extracted, so that the next run can tell which of them a person edited."""
 
@@ -29,6 +32,8 @@ class Manifest:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.kept = 0
+        """How many of the merged rows are there only because they are a person's."""
         self._database = sqlite3.connect(path)
         self._database.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
@@ -46,12 +51,22 @@ class Manifest:
         numbered = row if uses == 1 else row | {"id": f"{row['id']}-copy{uses}"}
         self._database.execute("INSERT INTO rows VALUES (?)", [json.dumps(numbered)])
 
-    def write(self, out: Path, panels: bool) -> int:
-        """Write the manifest into `out`, and give the number of rows that were kept only because they are a person's.
+    def write(self, out: Path, panels: bool, answers: Answers | None = None) -> None:
+        """Write the manifest into `out`. `answers` are further cells for the rows, by id."""
+        columns, rows = self.merged(out, panels, bool(answers))
+        if answers:
+            added = [name for name in next(iter(answers.values())) if name not in columns]
+            columns[3:3] = added  # beside the label
+            rows = (row | answers.get(row.get("id", "").strip() or row.get("image", ""), {}) for row in rows)
+        write_table(self._path.with_name(MANIFEST), rows, columns)
+        write_table(self._path.with_name(ORIGINAL), self._rows(), ["id", *_EDITABLE])
+        for name in (MANIFEST, ORIGINAL):
+            self._path.with_name(name).replace(out / name)
 
-        What she typed passes from the present manifest's rows to the new rows of the same id.
-        """
+    def merged(self, out: Path, panels: bool, for_answers: bool) -> tuple[list[str], Iterator[dict[str, str]]]:
+        """The columns and rows, with what a person typed into the present manifest's rows of the same id."""
         earlier = read_table(out / MANIFEST) if (out / MANIFEST).exists() else []
+        earlier = [_unsorted(row) if for_answers or SORTED_BY in row else row for row in earlier]
         original = {row["id"]: row for row in read_table(out / ORIGINAL)} if (out / ORIGINAL).exists() else {}
         by_id = defaultdict(list)
         for row in earlier:
@@ -59,11 +74,9 @@ class Manifest:
         ours = [*COLUMNS, *(PANEL_COLUMNS if panels else ())]
         with_parents = any(row.get("parent") and _typed(row, original.get(row.get("id", ""), row)) for row in earlier)
         added = [name for row in earlier[:1] for name in row if name not in _OURS]
-        columns = list(dict.fromkeys([*ours, *(PANEL_COLUMNS if with_parents else ()), *added]))
-        kept = 0
 
         def rows() -> Iterator[dict[str, str]]:
-            nonlocal kept
+            self.kept = 0
             for row in self._rows():
                 if by_id.get(row["id"]):
                     before = by_id[row["id"]].pop(0)
@@ -74,14 +87,10 @@ class Manifest:
             for name, left in by_id.items():
                 for row in left:
                     if _typed(row, original.get(name, row)) or not (name in original if original else _ID.match(name)):
-                        kept += 1
+                        self.kept += 1
                         yield row
 
-        write_table(self._path.with_name(MANIFEST), rows(), columns)
-        write_table(self._path.with_name(ORIGINAL), self._rows(), ["id", *_EDITABLE])
-        for name in (MANIFEST, ORIGINAL):
-            self._path.with_name(name).replace(out / name)
-        return kept
+        return list(dict.fromkeys([*ours, *(PANEL_COLUMNS if with_parents else ()), *added])), rows()
 
     def _rows(self) -> Iterator[dict[str, str]]:
         return (json.loads(cells) for (cells,) in self._database.execute("SELECT cells FROM rows ORDER BY rowid"))
@@ -90,6 +99,12 @@ class Manifest:
 def is_extracted(path: Path) -> bool:
     """Whether `extract` wrote this manifest, whatever a person has added since."""
     return any(_ID.match(row.get("id", "")) for row in read_table(path))
+
+
+def _unsorted(row: dict[str, str]) -> dict[str, str]:
+    """A row less a model's answers, which are nobody's typing."""
+    cells = without_answers(row) | {"error": row.get("error", "")}
+    return {name: cell for name, cell in cells.items() if name != SORTED_BY}
 
 
 def _typed(row: dict[str, str], original: dict[str, str]) -> dict[str, str]:

@@ -1,8 +1,9 @@
 """`figcls review`: choose the figures, and write their page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from figcls.curation.review import selection
 from figcls.curation.review.guesses import Guess, read_guesses
@@ -10,7 +11,7 @@ from figcls.curation.review.likeness import Likeness, likeness, no_likeness
 from figcls.curation.review.page import Card, class_data, is_review_page, page_data, render
 from figcls.curation.review.pictures import read_pictures
 from figcls.curation.review.saved import packed_manifest, short_hash
-from figcls.data.columns import column_key
+from figcls.data.columns import SORTED_BY, column_key
 from figcls.data.figure import Figure
 from figcls.data.sources import read_figures
 from figcls.data.sources.manifest import TableOptions, manifest_row
@@ -21,6 +22,9 @@ from figcls.runtime.outputs import check_file, result_file
 MOST_FIGURES = 5000
 THUMBNAIL_PIXELS = 90e6
 PARENT_PIXELS = 40e6
+
+Embed = Callable[[Sequence[Figure]], Any]
+"""Gives an array or a tensor (n, D)."""
 
 
 @dataclass
@@ -54,13 +58,14 @@ def review(
     overwrite: bool = False,
     class_folders: bool = False,
     options: TableOptions | None = None,
+    embed: Embed | None = None,
 ) -> Summary:
     """Write the page `out`, in which a person labels the figures of `sources` and saves them as labels.csv.
 
     `label` names the column that she fills. With `sample`, the page shows that many random figures without the
     model's guesses, and what is labelled there gets the split `test`. A folder's name is a label only if it is
     an ImageCLEF code, or with `class_folders`. An earlier review page is replaced, with or without `overwrite`, and no
-    other file is.
+    other file is. `embed` gives the vectors for likeness, in place of the default network.
     """
     out = Path(out).expanduser()
     if sample is not None and not 1 <= sample <= MOST_FIGURES:
@@ -74,7 +79,7 @@ def review(
     if sample is None:
         rows, notes = _choose(figures, guesses, seed)
         cards, unread = _cards(figures, rows, guesses, selection.in_test(figures))
-        alike, unavailable = _likeness(figures, cards)
+        alike, unavailable = _likeness(figures, cards, embed)
         notes += unavailable
     else:
         rows, notes = _draw(figures, sample, seed)
@@ -89,6 +94,7 @@ def review(
         # A file that was edited back to what it was is still newer than the labels in the browser.
         "version": short_hash(data["version"], [path.stat().st_mtime_ns for path in paths]),
         "storage": f"figcls-review-{short_hash(str(out.resolve()), column_key(label))}",
+        "overview": sample is None and SORTED_BY in figures[0].columns and any(guess.name for guess in guesses),
         "labelColumn": label,
         "notes": notes,
     }
@@ -164,17 +170,19 @@ def _cards(
     return cards, [f"Not shown: {_count(len(errors), 'unreadable image')}, such as {errors[0]}."] if errors else []
 
 
-def _likeness(figures: Sequence[Figure], cards: Sequence[Card]) -> tuple[Likeness, list[str]]:
+def _likeness(figures: Sequence[Figure], cards: Sequence[Card], embed: Embed | None) -> tuple[Likeness, list[str]]:
     if sum(card.picture is not None for card in cards) < 2:
         return no_likeness(len(cards)), []
+    import torch
+
     from figcls.curation.review import similarity
 
     try:
-        embedding = similarity.embed([figures[card.row] for card in cards])
+        embedding = torch.as_tensor((embed or similarity.embed)([figures[card.row] for card in cards]))
     except FigclsError as error:  # Offline, the weights may be missing. Labelling does not need them.
         cause = str(error).splitlines()[0]
         return no_likeness(len(cards)), [f"Clusters and 'More like these' are off. {cause}"]
-    return likeness(embedding), []
+    return likeness(embedding.nan_to_num()), []
 
 
 def _count(number: int, noun: str) -> str:

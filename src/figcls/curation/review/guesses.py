@@ -21,6 +21,7 @@ class Guess:
     name: str = ""
     confidence: float | None = None
     unfamiliar: bool = False
+    doubtful_cut: bool = False
 
     @property
     def doubt(self) -> str:
@@ -42,12 +43,16 @@ def read_guesses(figures: Sequence[Figure], label: str) -> list[Guess]:
 
 @lru_cache(maxsize=64)
 def _answer_columns(names: tuple[str, ...]) -> list[str]:
-    return [find_column(names, name) or name for name in ("predicted", "confidence", "unfamiliar")]
+    return [find_column(names, name) or name for name in ("predicted", "confidence", "unfamiliar", "doubtful_cut")]
 
 
-def _guess(predicted: str | None, confidence: str | None, unfamiliar: str | None) -> Guess:
+def _guess(predicted: str | None, confidence: str | None, *flags: str | None) -> Guess:
     name = clean_name(predicted or "")
-    return Guess(name, _share(confidence or ""), (unfamiliar or "").strip().lower() in TRUE) if name else Guess()
+    return (
+        Guess(name, _share(confidence or ""), *((flag or "").strip().lower() in TRUE for flag in flags))
+        if name
+        else Guess()
+    )
 
 
 def _share(cell: str) -> float | None:

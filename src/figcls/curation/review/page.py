@@ -1,6 +1,7 @@
 """Put the figures, the manifest and the files of `assets/` into one HTML file."""
 
 import base64
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -14,7 +15,7 @@ from figcls.curation.review.likeness import Likeness
 from figcls.curation.review.pictures import Picture
 from figcls.curation.review.saved import row_keys, short_hash
 from figcls.data.figure import Figure
-from figcls.data.taxonomy import spell_out
+from figcls.data.taxonomy import CLASS_NAMES, spell_out
 
 SIGNATURE = '<meta name="generator" content="figcls review">'
 SCRIPTS = "base", "work", "classes", "similar", "view", "grid", "details", "panels", "save", "commands", "main"
@@ -72,6 +73,7 @@ def page_data(figures: Sequence[Figure], cards: Sequence[Card], alike: Likeness,
                 "guess": card.guess.name,
                 "confidence": card.guess.confidence,
                 "doubt": card.guess.doubt,
+                "badCut": card.guess.doubtful_cut,
                 "test": card.test,
                 "cluster": cluster,
                 "place": place,
@@ -96,10 +98,13 @@ def page_data(figures: Sequence[Figure], cards: Sequence[Card], alike: Likeness,
 
 
 def class_data(figures: Sequence[Figure], guesses: Sequence[Guess]) -> dict[str, Any]:
-    """The classes in alphabetical order, and their titles."""
+    """The classes in alphabetical order, their titles, and how many rows have each, shown or not."""
     names = {figure.label or "" for figure in figures} | {guess.name for guess in guesses}
     ordered = sorted(names - {""}, key=lambda name: (name.casefold(), name))
-    return {"classes": ordered, "titles": [(name, spell_out(name)) for name in ordered]}
+    offered = CLASS_NAMES if any(guess.name in CLASS_NAMES for guess in guesses) else {}
+    totals = Counter(figure.label or guess.name for figure, guess in zip(figures, guesses, strict=True))
+    titles = [(name, spell_out(name)) for name in dict.fromkeys([*ordered, *offered])]
+    return {"classes": ordered, "titles": titles, "totals": list(totals.items())}
 
 
 def _image(picture: Picture | None) -> dict[str, str | None]:

@@ -9,10 +9,11 @@ from torch import Tensor
 from figcls.data.figure import Figure
 from figcls.engine.engine import Engine
 from figcls.features.feature_set import FeatureSet
+from figcls.features.networks.pinned import DINO
 from figcls.runtime.console import progress
 from figcls.runtime.devices import choose_device
 
-EXTRACTOR = {"kind": "tokens", "name": "vit_small_patch14_dinov2.lvd142m"}
+EXTRACTOR = {"kind": "tokens", "name": DINO}
 """That of `auto`, so that training finds these figures in the cache."""
 
 

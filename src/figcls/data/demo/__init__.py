@@ -1,20 +1,16 @@
 """A small synthetic data set, drawn from a seed, for trying figcls out. Its scores say nothing about real figures."""
 
-import tempfile
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
 from figcls.data.demo import diagrams, scans, words
 from figcls.data.demo.diagrams import write
+from figcls.data.drawings import kept_drawing
 from figcls.data.figure import Figure
-from figcls.data.tables import read_table, write_table
-from figcls.runtime.files import cache_folder
-from figcls.runtime.hashing import hash_bytes
+from figcls.data.tables import write_table
 
 SOURCE = "figcls synthetic demo"
 PAINTERS = {
@@ -49,27 +45,13 @@ def draw_demo(folder: Path, per_class: int = 30, seed: int = 0) -> Path:
 
 
 def demo_manifest() -> Path:
-    """The manifest of the default demo set, which is drawn into the cache folder once for each version of this code."""
-    code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    if cache := cache_folder():
-        with suppress(OSError):
-            (folder := cache / "demo" / hash_bytes(code, 12)).mkdir(parents=True, exist_ok=True)
-            with FileLock(folder / ".lock"):
-                if not _is_complete(folder / "manifest.csv"):
-                    (folder / "manifest.csv").unlink(missing_ok=True)
-                    draw_demo(folder)
-            return folder / "manifest.csv"
-    return draw_demo(Path(tempfile.mkdtemp(prefix="figcls-demo-")))  # the run's tables point to it, so it stays
+    """The manifest of the default demo set."""
+    return kept_drawing("demo", Path(__file__).parent, draw_demo)
 
 
 def is_synthetic(figures: Iterable[Figure]) -> bool:
     """Whether any of the figures is from a drawn set, by the mark that its manifest rows carry."""
     return any(figure.columns.get("source") == SOURCE for figure in figures)
-
-
-def _is_complete(manifest: Path) -> bool:
-    """Cache cleaners may remove any of the files."""
-    return manifest.exists() and all((manifest.parent / row["image"]).exists() for row in read_table(manifest))
 
 
 def _draw(rng: np.random.Generator, label: str) -> Image.Image:

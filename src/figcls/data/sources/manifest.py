@@ -39,8 +39,19 @@ def read_manifest(path: Path, label: str = "label", options: TableOptions | None
 
     A `parent` cell that names an image is made absolute, so that `manifest_row` can write it for another folder.
     """
+    rows, encoding_assumed = load_table(path, options.encoding if options else None)
+    return manifest_figures(rows, path, label, options, encoding_assumed)
+
+
+def manifest_figures(
+    rows: list[dict[str, str]],
+    path: Path,
+    label: str = "label",
+    options: TableOptions | None = None,
+    encoding_assumed: bool = False,
+) -> list[Figure]:
+    """The same for rows that are already read, or that are yet to be written to `path`."""
     options = options or TableOptions()
-    rows, encoding_assumed = load_table(path, options.encoding)
     if not rows:
         raise NotAManifestError(f"{path} has no rows below its header.")
     folder, columns = str(path.parent.resolve()), _choose_columns(rows, path, label, options)

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from figcls.data.images.views import View
 from figcls.errors import FigclsError
+from figcls.features.networks import pinned
 from figcls.features.networks.base import Network, Precision
 
 
@@ -74,6 +75,8 @@ def _create(name: str, size: int, outputs: int | None, pretrained: bool) -> Any:
     source = name if known == name else f"local-dir:{Path(name).expanduser()}"
     config = timm.models.get_pretrained_cfg(known.partition(".")[0])
     settings: dict[str, Any] = {"img_size": size} if config and config.fixed_input_size else {}
+    if pretrained and name in pinned.SOURCES:
+        settings["pretrained_cfg_overlay"] = {"file": str(pinned.weights_file(name))}
     try:
         network = timm.create_model(source, pretrained=pretrained, num_classes=outputs, **settings)
     except Exception as error:

@@ -66,6 +66,35 @@ class Tokens(Backbone):
         return *tokens, layout
 
 
+class Embedding(Backbone):
+    """uint8 (B, 3, H, W) -> (B, 3 × width), from a vision transformer that was trained to match pictures with phrases.
+
+    First comes the part `embedding`: its output, which lies in one space with its text encoder's. Then follow the means
+    over the patches of the fifth and third block from the end, which keep more detail.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        size: PositiveInt = 224,
+        pretrained: bool = True,
+        precision: Precision = "auto",
+        mean: list[float] | None = None,
+        std: list[float] | None = None,
+    ) -> None:
+        super().__init__(name, size, "stretch", False, 0, pretrained, precision, mean, std)
+        if type(self.network).__name__ != "VisionTransformer" or len(self.network.blocks) < 5:
+            raise FigclsError(f"{name} is not a plain vision transformer. Choose another, or second_backbone=null.")
+        del self.resolved["outputs"]
+
+    def parts(self) -> dict[str, slice]:
+        return {"embedding": slice(0, self.widths[0])}
+
+    def activations(self, inputs: Tensor) -> tuple[Tensor, ...]:
+        last, layers = self.network.forward_intermediates(inputs, [-5, -3], norm=True, output_fmt="NLC")
+        return self.network.forward_head(last, pre_logits=True), *(layer.float().mean(1) for layer in layers)
+
+
 def _class_token_alone(network: Any) -> None:
     """Nothing reads the patches that leave a plain transformer's last block, so its MLP need not work on them."""
     if type(network).__name__ == "VisionTransformer" and type(network.blocks[-1]).__name__ == "Block":

@@ -22,11 +22,14 @@ class Classifier(nn.Module):
     """Fitted on named blocks. `forward(blocks)` gives scores (n, classes), of which the highest is the answer.
 
     `y` holds positions in `classes`, or UNLABELLED. Some classes may not occur in it: their score is −∞.
+    Rows with equal `groups` belong together, and a negative group marks drawn examples.
     """
 
     contract = "classifier"
     held_out: Tensor | None = None
     """Out-of-fold scores of the training rows, if `fit` gets them as a by-product."""
+    second_blocks: frozenset[str] = frozenset()
+    """Costly blocks that `forward` can do without, and that count only for the figures that it is `unsure` of."""
 
     def __init__(self, classes: Sequence[str]) -> None:
         super().__init__()
@@ -34,6 +37,10 @@ class Classifier(nn.Module):
 
     def fit(self, blocks: Blocks, y: Tensor, groups: Tensor) -> None:
         raise NotImplementedError
+
+    def unsure(self, scores: Tensor) -> Tensor:
+        """(n,) bool, from the scores that `forward` gave without the `second_blocks`."""
+        return scores.new_zeros(len(scores), dtype=torch.bool)
 
 
 def fitted(spec: Spec, classes: Sequence[str], blocks: Blocks, y: Tensor, groups: Tensor) -> Classifier:

@@ -6,9 +6,15 @@ const classes = (() => {
   const titles = new Map(page.titles);
   const known = work.classes;
 
-  /** The known class that `typed` means, so that "Western Blot" does not start a twin of "western blot". */
+  const titleOf = (name) => titles.get(name) ?? name;
+  /** An ImageCLEF class is spoken of by its name, and saved as its code. */
+  const nameOf = (name) => titleOf(name).slice(name.length + 1) || name;
+  const offered = () => [...new Set([...known(), ...titles.keys()])];
+
+  /** The class that `typed` means, so that "Western Blot" does not start a twin of "western blot". */
   function find(typed) {
-    return known().find((name) => name === typed) ?? known().find((name) => name.toLowerCase() === typed.toLowerCase());
+    const means = (spell) => offered().find((name) => spell(name).toLowerCase() === typed.toLowerCase());
+    return known().find((name) => name === typed) ?? means(String) ?? means(nameOf);
   }
 
   const other = () => find("other") ?? "other";
@@ -17,7 +23,9 @@ const classes = (() => {
     find,
     other,
     all: known,
-    titleOf: (name) => titles.get(name) ?? name,
+    offered,
+    titleOf,
+    nameOf,
     /** [name, key] of every class but "other". New classes come last, so no key changes while the page is in use. */
     keyed() {
       const rest = other();

@@ -2,7 +2,7 @@
 "use strict";
 
 function changeView(change) {
-  Object.assign(view, { picks: null }, change);
+  Object.assign(view, { picks: null, overview: false }, change);
   if (view.filter !== "test") view.testGuesses = false;
   $("search").value = view.query;
   grid.show(currentSections());
@@ -46,7 +46,7 @@ const label = (name) =>
   answer(
     grid.selected(),
     () => name,
-    (amount) => `Labelled ${amount} as ${name}`,
+    (amount) => `Labelled ${amount} as ${classes.nameOf(name)}`,
   );
 const clearLabels = () =>
   answer(
@@ -74,7 +74,7 @@ function step(direction) {
 function askClassName() {
   const selected = grid.selected().length;
   $("class-name").value = "";
-  $("known-classes").replaceChildren(...classes.all().map((name) => new Option(classes.titleOf(name), name)));
+  $("known-classes").replaceChildren(...classes.offered().map((name) => new Option(classes.titleOf(name), name)));
   $("naming-note").textContent = selected
     ? `It becomes the label of ${count(selected, "selected figure")}.`
     : "It gets a key of its own.";

@@ -57,6 +57,7 @@ function paintDetails(figure) {
     figure.picture ? sharpImage(figure, { onclick: () => zoom(figure) }) : "",
     labelOf(figure) && element("p", {}, element("span", { className: "chip label" }, classes.titleOf(labelOf(figure)))),
     guessOf(figure) && element("p", {}, `${guess}.${DOUBTS[doubtOf(figure)] ?? ""}`),
+    figure.badCut ? element("p", {}, "It is probably a fragment, or still several kinds of panel.") : "",
     ...part("Parent figure", figure.parent !== null && parentView(figure)),
     ...part("Caption", captionOf(figure) && element("p", { id: "caption" }, ...highlighted(captionOf(figure)))),
     ...part("Source", element("p", { className: "faint" }, figure.source, figure.source && element("br"), figure.name)),

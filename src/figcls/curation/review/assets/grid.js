@@ -7,9 +7,9 @@ function chipOf(figure) {
   const label = labelOf(figure);
   const chip = (kind, text, aside) =>
     element("span", { className: `chip ${kind}`, title: text }, element("span", { className: "clip" }, text), aside);
-  if (isDone(figure)) return chip("label", `✓ ${label}`);
-  if (label) return chip("guess", `${label}? `, "earlier");
-  if (guessOf(figure)) return chip("guess", `${figure.guess}? `, percent(figure.confidence));
+  if (isDone(figure)) return chip("label", `✓ ${classes.nameOf(label)}`);
+  if (label) return chip("guess", `${classes.nameOf(label)}? `, "earlier");
+  if (guessOf(figure)) return chip("guess", `${classes.nameOf(figure.guess)}? `, percent(figure.confidence));
   return chip("", "no label");
 }
 
@@ -31,10 +31,12 @@ const grid = (() => {
   let current = null,
     anchor = null;
 
+  const room = () => box.clientWidth - 2 * MARGIN + GAP;
+  const cardsInLine = () => Math.max(1, Math.floor(room() / (CARD + GAP)));
+
   function layOut() {
-    const room = box.clientWidth - 2 * MARGIN + GAP;
-    const columns = Math.max(1, Math.floor(room / (CARD + GAP)));
-    width = Math.floor(room / columns) - GAP;
+    const columns = cardsInLine();
+    width = Math.floor(room() / columns) - GAP;
     lines = [];
     places = new Map();
     let top = 0;
@@ -66,10 +68,11 @@ const grid = (() => {
       element(
         "span",
         { className: "clip" },
-        [number(section.figures.length), section.note].filter(Boolean).join(" · "),
+        [number(section.total ?? section.figures.length), section.note].filter(Boolean).join(" · "),
       ),
     );
-    if (!section.ranked) heading.append(button(text, () => select(bulk)));
+    if (section.opens) heading.append(button("Show all", () => changeView({ className: section.opens })));
+    else if (!section.ranked) heading.append(button(text, () => select(bulk)));
     if (section.examples && similar.available) heading.append(button("Find more", () => findMore(section.figures)));
     return heading;
   }
@@ -193,6 +196,7 @@ const grid = (() => {
   new ResizeObserver(layOut).observe(box);
 
   return {
+    cardsInLine,
     show,
     paint,
     select,

@@ -91,6 +91,6 @@ Promise.allSettled([navigator.locks?.query()]).then(() => {
   page.notes.forEach((note, index) => notice(`note-${index}`, note));
   if (carried) notice("carried", `Kept ${count(carried, "unsaved label")} from the page that this one replaced.`);
   if (held.length) offer(held);
-  showEverything();
+  changeView({ overview: page.overview });
   $("grid").focus();
 });

@@ -7,10 +7,13 @@ function filterButton(title, amount, pressed, change) {
 }
 
 function paintFilters() {
+  const everything = { filter: "all", className: null, query: "" };
+  const found = number(groupBy(figures.filter(classOf), classOf).size);
   $("filters").replaceChildren(
+    page.overview ? filterButton("Classes", found, view.overview, { ...everything, overview: true }) : "",
     ...Object.entries(FILTERS).flatMap(([filter, { title, test, optional }]) => {
       const amount = figures.filter(test).length;
-      const pressed = view.filter === filter && view.className === null && !view.picks;
+      const pressed = view.filter === filter && view.className === null && !view.picks && !view.overview;
       return amount || !optional || pressed
         ? filterButton(title, number(amount), pressed, { filter, className: null })
         : [];
@@ -28,7 +31,7 @@ function paintFilters() {
       const done = all.filter(labelOf).length;
       const amount = guesses ? `${number(done)} + ${number(all.length - done)}` : number(done);
       const pressed = view.className === name;
-      return filterButton(classes.titleOf(name), amount, pressed, { filter: "all", className: pressed ? null : name });
+      return filterButton(classes.nameOf(name), amount, pressed, { filter: "all", className: pressed ? null : name });
     }),
   );
   if (!classes.all().length) $("class-filters").append(element("p", {}, "None yet"));
@@ -37,6 +40,7 @@ function paintFilters() {
 function hint() {
   const back = button("Show all figures", showEverything);
   if (!grid.listed()) return ["No figure matches.", back];
+  if (view.overview) return ["These are the surest figures of each class. Show all of a class to check and correct it."];
   if (view.picks)
     return ["Shift+click the last figure that fits, untick any that don't, then choose a class below.", back];
   if (page.sample) return ["Label every figure, in this order. Enter confirms an earlier label."];
@@ -67,7 +71,7 @@ function paintActions() {
           "button",
           { className: "clip", title: classes.titleOf(name), onclick: () => label(name) },
           key && element("kbd", {}, key.toUpperCase()),
-          name,
+          classes.nameOf(name),
         ),
       ),
   );

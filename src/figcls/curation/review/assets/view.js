@@ -1,10 +1,10 @@
 // Which figures are listed, in which sections and in which order.
 //
 // A section is {title, note, figures} and perhaps `doubt` (drawn as a warning), `ranked` (it has no natural end, so it
-// cannot be selected whole) or `examples` (offers more like them).
+// cannot be selected whole), `examples` (offers more like them), or `opens` and `total` (it is a glimpse of that class).
 "use strict";
 
-const view = { filter: "all", className: null, query: "", byLook: false, picks: null, testGuesses: false };
+const view = { filter: "all", className: null, query: "", byLook: false, picks: null, testGuesses: false, overview: false };
 
 /** A guess is kept from whoever labels test figures, or the test would lean towards the model. */
 const guessOf = (figure) => (figure.test && !view.testGuesses ? "" : figure.guess);
@@ -23,6 +23,7 @@ const FILTERS = {
   done: { title: "Labelled", test: isDone },
   doubtful: { title: "Doubtful", test: (figure) => doubtOf(figure) === "doubtful", optional: true },
   unfamiliar: { title: "Unfamiliar", test: (figure) => doubtOf(figure) === "unfamiliar", optional: true },
+  badCut: { title: "Probably badly cut", test: (figure) => figure.badCut, optional: true },
   disputed: { title: "Model disagrees", test: (figure) => doubtOf(figure) === "disputed", optional: true },
   test: { title: "Test split", test: (figure) => figure.test && !page.sample, optional: true },
 };
@@ -92,7 +93,27 @@ function sectionsByClass(listed) {
   ];
 }
 
+/** One line of each class, the largest class first. Its surest figures stand for it. */
+function overviewSections() {
+  const sureness = (figure) => (labelOf(figure) ? 1 : (figure.confidence ?? 0)) - figure.badCut;
+  const inFile = groupBy(figures, (figure) => page.labels[figure.row] || figure.guess);
+  const totals = new Map(page.totals);
+  return [...groupBy(figures.filter(classOf), classOf)]
+    .map(([name, members]) => {
+      const hidden = (totals.get(name) ?? 0) - (inFile.get(name)?.length ?? 0);
+      return {
+        title: classes.titleOf(name),
+        note: hidden && `${number(members.length)} on this page`,
+        total: members.length + hidden,
+        opens: name,
+        figures: members.sort((a, b) => sureness(b) - sureness(a)).slice(0, grid.cardsInLine()),
+      };
+    })
+    .sort((a, b) => b.total - a.total);
+}
+
 function currentSections() {
+  if (view.overview) return overviewSections();
   const listed = searched().filter(
     (figure) => FILTERS[view.filter].test(figure) && (view.className === null || classOf(figure) === view.className),
   );
