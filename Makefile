@@ -5,7 +5,7 @@ RUN := $(BIN)/python
 
 PAPER_RUNS := visual_svm,text_svm,mixed_svm,hierarchical_svm,mixed_decaf,late_fusion,googlenet_prelu,resnet_pinv,mixed_nmf,ensemble
 OUT ?= runs/paper
-BENCHMARKS ?= start_up pretrained inference files scale review experiments descriptors bovw training extract feeding grouping
+BENCHMARKS ?= start_up pretrained inference files scale review experiments descriptors bovw training extract pdfs feeding grouping
 
 .PHONY: demo test lint notebooks paper pretrained bench bench-gpu
 

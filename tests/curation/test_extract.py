@@ -57,7 +57,7 @@ def write(folder, files):
 
 def packed(suffix, files):
     saved = io.BytesIO()
-    if suffix == ".zip":
+    if suffix in (".zip", ".meca"):
         with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, data in files.items():
                 archive.writestr(name, data)
@@ -186,7 +186,7 @@ def test_the_json_gives_licence_and_retraction_but_a_figures_permissions_come_fi
         ({"b.zip": b"no zip"}, "cannot be unpacked"),
         ({"b.zip": packed(".zip", {"notes.txt": b""})}, "no article and no image"),
         ({"b.zip": packed(".zip", {"c.zip": b""})}, "archive inside an archive"),
-        ({"b.pdf": b"%PDF"}, "JATS XML"),
+        ({"b.pdf": b"%PDF"}, "damaged"),
     ],
 )
 def test_one_broken_input_is_one_error_row(run, files, cause):
@@ -204,8 +204,6 @@ def test_plain_images_below_an_article_are_kept_and_strays_are_counted(run, capl
 def test_mistakes_are_refused_and_leave_no_manifest(tmp_path):
     write(tmp_path, {"in/paper.pdf": b"%PDF", "empty/notes.txt": b""})
     for given, out, message in [
-        ("in/paper.pdf", "out", "is a PDF.*JATS XML"),
-        ("in", "out", "is a PDF.*JATS XML"),
         ("empty", "out", "nothing to extract"),
         ("missing", "out", "does not exist"),
         ("in", "in", "into the input"),

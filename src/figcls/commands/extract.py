@@ -15,4 +15,6 @@ def extract(
     """Collect the figures of articles, with their captions and text."""
     from figcls.curation.extract import extract
 
-    print(extract(sources, out, panels=panels, overwrite=overwrite))
+    print(summary := extract(sources, out, panels=panels, overwrite=overwrite))
+    if not +summary.read:
+        raise typer.Exit(1)

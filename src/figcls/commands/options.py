@@ -17,7 +17,7 @@ def out_option(help: str) -> typer.models.OptionInfo:
 Run = Annotated[str, typer.Argument(help="`pretrained`, or a run folder written by `figcls train`.", metavar="RUN")]
 Sources = Annotated[list[Path], typer.Argument(help="Images, folders or manifests.", parser=home, metavar="DATA...")]
 Articles = Annotated[
-    list[Path], typer.Argument(help="JATS articles, archives of them, or images.", parser=home, metavar="INPUT...")
+    list[Path], typer.Argument(help="PDFs, XML articles, archives of them, or images.", parser=home, metavar="INPUT...")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]

@@ -15,7 +15,7 @@ from typing import Any
 
 from figcls.errors import FigclsError
 
-ARCHIVES = (".tar.gz", ".tgz", ".tar", ".zip")
+ARCHIVES = (".tar.gz", ".tgz", ".tar", ".zip", ".meca")
 MAX_BYTES = 2 * 2**30
 MAX_MEMBERS = 100_000
 
@@ -44,7 +44,7 @@ def unpack(archive: Path, name: str, target: Path, suffixes: Collection[str]) ->
     try:
         _check(name, archive.stat().st_size, 0)
         total = 0
-        members = _zip_members(archive, name) if archive.suffix.lower() == ".zip" else _tar_members(archive)
+        members = _zip_members(archive, name) if archive.suffix.lower() in (".zip", ".meca") else _tar_members(archive)
         for count, (member, size, opener) in enumerate(members, 1):
             total += size
             _check(name, total, count)
@@ -54,7 +54,7 @@ def unpack(archive: Path, name: str, target: Path, suffixes: Collection[str]) ->
             path = target.joinpath(*way.parts)
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("wb") as file:
-                if path.suffix.lower() in suffixes or not path.suffix:  # Of videos and PDFs, only the name matters.
+                if path.suffix.lower() in suffixes or not path.suffix:  # Of videos and the like, only the name matters.
                     with opener() as source:
                         shutil.copyfileobj(source, file)
     except _DAMAGE as error:

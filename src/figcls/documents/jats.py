@@ -1,32 +1,49 @@
 """Parse JATS articles and reduce their markup to plain text. No DTD, other file or address is ever opened."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from html.entities import html5
 from pathlib import Path
 from typing import TypeAlias
 
 from lxml import etree
 
+from figcls.documents.labels import SENTENCE_END
 from figcls.errors import FigclsError
 
 Element: TypeAlias = etree._Element
 
 MAX_XML_BYTES = 64 * 2**20
 
-# JATS names its characters as HTML does, plus ISO's Greek set (&agr; to &ohgr;, here in Unicode's order).
+# JATS names its characters as HTML does, plus ISO's Greek sets (&agr; to &ohgr; are here in Unicode's order).
 _GREEK = "a b g d e z ee th i k l m n x o p r sf s t u ph kh ps oh"
+_ACCENTED = {
+    f"{name}gr": letter
+    for name, letter in zip(
+        "aac eac eeac iac oac uac ohac idi udi idia udia Aac Eac EEac Iac Oac Uac OHac Idi Udi".split(),  # noqa: SIM905
+        "άέήίόύώϊϋΐΰΆΈΉΊΌΎΏΪΫ",
+        strict=True,
+    )
+}
+_BOLD = {f"b.{name[:-1]}": text for name, text in html5.items() if name.endswith(";") and "Α" <= text <= "ϵ"}
 _CHARACTERS = (
     {name.removesuffix(";"): text for name, text in html5.items()}
     | {f"{name}gr": chr(ord("α") + index) for index, name in enumerate(_GREEK.split())}
     | {f"{name.upper()}gr": chr(ord("α") + index).upper() for index, name in enumerate(_GREEK.split())}
+    | _ACCENTED
+    | _BOLD
 )
-_CDATA_OR_ENTITY = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(\w+);", re.DOTALL)
-_FOREIGN_ENTITY = re.compile(rb"&(?!amp;|lt;|gt;|quot;|apos;)\w+;")
+_CDATA_OR_ENTITY = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&([\w.]+);", re.DOTALL)
+_FOREIGN_ENTITY = re.compile(rb"&(?!amp;|lt;|gt;|quot;|apos;)[\w.]+;")
 
 _BLOCKS = {
     *("abstract", "attrib", "break", "caption", "def", "disp-formula", "disp-quote", "fn", "label"),
+    *("para", "section-title", "simple-para"),  # Elsevier's
     *("list-item", "p", "preformat", "sec", "td", "term", "th", "title", "verse-line"),
 }
+_FLOATS = ("fig", "fig-group", "figure", "table-wrap", "supplementary-material", "sub-article")
+_LINK = re.compile("\ue000([^\ue001]*)\ue001")
 _NOT_PROSE = {"alt-text", "annotation", "annotation-xml", "object-id", "permissions", "supplementary-material"}
 
 
@@ -34,11 +51,18 @@ def is_meant_as_article(data: bytes) -> bool:
     """Whether an XML file is an article, even a broken one or a failed download, as against XML of another kind."""
     start = data[:20_000].replace(b"\0", b"")  # Without its zero bytes, UTF-16 markup reads as ASCII.
     root = re.search(rb"<(?:\w+:)?(\w[\w.-]*)", start)
-    return not root or root[1].lower() in (b"html", b"error") or re.search(rb"[<:]article\b(?![-.])", start) is not None
+    if root and root[1].lower() == b"manifest":  # a packing list, which may name an <article>
+        return False
+    known = b"html", b"error", b"full-text-retrieval-response", b"service-error"
+    return (
+        not root
+        or root[1].lower() in known
+        or re.search(rb"[<:](?:simple-|converted-)?article\b(?![-.])", start) is not None
+    )
 
 
-def parse_articles(data: bytes, name: str) -> list[Element]:
-    """The `<article>`s of an XML file, with named characters resolved and namespaces dropped from the tags."""
+def parse_xml(data: bytes, name: str) -> Element:
+    """The root of an XML file, with named characters resolved and namespaces dropped from the tags."""
     if len(data) > MAX_XML_BYTES:
         raise FigclsError(f"{name} is larger than {MAX_XML_BYTES >> 20} MB, the limit for an article's XML.")
     parser = etree.XMLParser(
@@ -53,6 +77,15 @@ def parse_articles(data: bytes, name: str) -> list[Element]:
     _replace_entities(root)
     for element in root.xpath("descendant-or-self::*[namespace-uri()]"):
         element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+def parse_articles(data: bytes, name: str) -> list[Element]:
+    """The `<article>`s of a JATS file."""
+    return jats_articles(parse_xml(data, name), name)
+
+
+def jats_articles(root: Element, name: str) -> list[Element]:
     if not (articles := [part for part in root.iter("article") if part.xpath("front | body | floats-group")]):
         raise FigclsError(f"{name} is not a JATS article: it has no <article> with a <front> or a <body>.")
     return articles
@@ -79,6 +112,23 @@ def _replace_entities(root: Element) -> None:
 def plain_text(element: Element | None) -> str:
     """An element's prose on one line. Blocks are joined by a space; inline markup and MathML add none."""
     return "" if element is None else " ".join("".join(_collect(element, [])).split())
+
+
+def citing_sentences(links: Iterable[tuple[Element, str]]) -> dict[str, list[str]]:
+    """For each id, the sentences that hold a link to it. A link is given with its ids. The tree is spoiled by this."""
+    paragraphs: dict[Element, None] = {}
+    for link, targets in links:
+        paragraph, enclosing = (next(link.iterancestors(*tags), None) for tags in (("p", "para"), _FLOATS))
+        if paragraph is not None and enclosing is None:
+            link.text = f"\ue000{'|'.join(targets.split())}\ue001{link.text or ''}"
+            paragraphs[paragraph] = None
+    found = defaultdict(list)
+    for paragraph in paragraphs:
+        etree.strip_elements(paragraph, *_FLOATS, with_tail=False)
+        for sentence in SENTENCE_END.split(plain_text(paragraph)):
+            for target in "|".join(_LINK.findall(sentence)).split("|"):
+                found[target].append(_LINK.sub("", sentence))
+    return found
 
 
 def _collect(element: Element, pieces: list[str]) -> list[str]:

@@ -1,39 +1,64 @@
 """What every reader of articles gives. Absent values are empty."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
+
+from figcls.documents.licences import Licence
+from figcls.errors import FigclsError
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom."""
 
 
 @dataclass(frozen=True)
 class ArticleFigure:
-    """One image of a figure."""
+    """One image of a figure. XML names its file, and a PDF holds its picture."""
 
-    hrefs: list[str]
-    """The alternative files that show it, the preferred one first."""
-    figure_id: str
     label: str
     caption: str
-    licence: str | None
+    mentions: str = ""
+    figure_id: str = ""
+    licence: Licence | None = None
     """None if the figure has no permissions of its own, so that the article's hold."""
+    credit: str = ""
+    """A line that says where it is from."""
+    hrefs: list[str] = field(default_factory=list)
+    """The alternative files that show it, the preferred one first."""
+    picture: bytes | None = None
+    """The content of an image file."""
+    page: int | None = None
+    """From 1."""
+    box: Box | None = None
+    """In points from the top left of the page as it is shown."""
 
 
 @dataclass(frozen=True)
 class Article:
     doi: str
-    pmcid: str
-    licence: str
-    retracted: bool
+    title: str
+    authors: str
+    """Parted by semicolons."""
+    year: str
+    licence: Licence
     fulltext: str
     figures: list[ArticleFigure]
+    pmcid: str = ""
+    retracted: bool = False
+
+
+class DocumentError(FigclsError):
+    """A document cannot be read. `cause` is a few words by which such files are counted."""
+
+    def __init__(self, message: str, cause: str) -> None:
+        super().__init__(message, cause)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 class Reader(Protocol):
     """Reads one format."""
-
-    suffixes: tuple[str, ...]
-
-    def linked_files(self, data: bytes) -> list[str] | None:
-        """The files that the document names, found quickly. None if it is not meant as an article of this format."""
 
     def read(self, data: bytes, name: str) -> list[Article]:
         """The articles in the file `name`, or a FigclsError that says what is wrong with it."""

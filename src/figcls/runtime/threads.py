@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -23,7 +23,7 @@ def in_threads(
     threads: int = FILE_THREADS,
     start: Callable[[], object] | None = None,
     ahead: int = AHEAD,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """`map(function, items)`. Each thread first calls `start`."""
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads, initializer=start)

@@ -3,13 +3,15 @@
 import json
 import shutil
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from figcls.curation.extract.inputs import SUPPORTED, Walk
+from figcls.curation.extract.inputs import STRAY, SUPPORTED, Walk
 from figcls.curation.extract.manifest import Answers, Manifest, is_extracted
+from figcls.curation.extract.pdfs import Pdfs
 from figcls.curation.extract.store import FOLDERS, Store
 from figcls.errors import FigclsError
 from figcls.runtime.console import log, progress
@@ -25,15 +27,24 @@ class Summary:
     figures: int = 0
     images: int = 0
     """The rows that have an image: panels, and figures that were left whole."""
-    errors: int = 0
+    causes: Counter[str] = field(default_factory=Counter)
+    """The rows with an error, by its kind."""
     first_errors: list[str] = field(default_factory=list)
     retracted: int = 0
     kept: int = 0
     """Rows that this run did not produce, kept because a person had labelled, edited or added them."""
+    read: Counter[str] = field(default_factory=Counter)
+    """The inputs that gave rows, by kind."""
+    passed_over: Counter[str] = field(default_factory=Counter)
+    """Those that gave none, by cause."""
 
-    def count(self, rows: list[dict[str, str]]) -> None:
+    @property
+    def errors(self) -> int:
+        return self.causes.total()
+
+    def count(self, cause: str, rows: list[dict[str, str]]) -> None:
         if "error" in rows[0]:
-            self.errors += 1
+            self.causes[cause or "unreadable image"] += 1
             self.first_errors = [*self.first_errors, rows[0]["error"]][:3]
         else:
             self.figures += 1
@@ -43,13 +54,24 @@ class Summary:
     def __str__(self) -> str:
         panels = f" as {self.images:,} panels" if self.images > self.figures else ""
         lines = [f"Wrote {self.figures:,} figure{'s' * (self.figures != 1)}{panels} to {self.manifest}."]
+        lines += [
+            f"{title}: {_listed(own)}."
+            for title, own in (("Read", self.read), ("Passed over", self.passed_over))
+            if +own
+        ]
         if self.retracted:
             lines.append(f"Figures from retracted articles: {self.retracted:,} (see the column 'retracted').")
         if self.kept:
             lines.append(f"Your rows kept from the earlier manifest, at the end: {self.kept:,}.")
         if self.errors:
-            lines.append(f"Rows with an error: {self.errors:,} (see the column 'error').")
+            lines.append(f"Rows with an error: {self.errors:,} (see the column 'error'): {_listed(self.causes)}.")
         return "\n".join(lines + [f"  {error}" for error in self.first_errors])
+
+
+def _listed(counts: Counter[str], most: int = 10) -> str:
+    parts = [f"{name} ({count:,})" for name, count in (+counts).most_common(most)]
+    rest = counts.total() - sum(count for _, count in counts.most_common(most))
+    return ", ".join(parts + [f"others ({rest:,})"] * bool(rest))
 
 
 def extract(inputs: Sequence[Path], out: Path, panels: bool = False, overwrite: bool = False) -> Summary:
@@ -73,21 +95,22 @@ class Extraction:
 
     def collect(self) -> None:
         self.store.sweep()
-        walk = Walk(self.inputs, self.store.out, self.store.work / "scratch")
-        with progress("Extracting figures", None) as advance:
-            for rows in in_threads(self.store.rows, walk):
-                for row in rows:
-                    self.manifest.add(row)
-                self.summary.count(rows)
+        walk = Walk(self.inputs, self.store.out, self.store.work / "scratch", Pdfs())
+        with progress("Extracting figures", None) as advance, closing(walk.pdfs.reader):
+            for figure in in_threads(lambda item: (item.place, item.cause, self.store.rows(item)), walk):
+                self.manifest.add(*figure)
                 advance(1)
+        self.summary.read, self.summary.passed_over = walk.read, walk.passed_over
+        for cause, rows in self.manifest.figures():
+            self.summary.count(cause, rows)
         if not walk.sources:
             (self.store.work / "command").unlink()  # there is nothing to carry on
             nothing = f"{self.inputs[0]} holds nothing to extract. {SUPPORTED}"
             raise FigclsError(next(iter(self.summary.first_errors), nothing))
         self.store.publish()
-        if walk.strays:
+        if strays := walk.passed_over[STRAY]:
             log.warning(
-                f"Images left out because they lie beside an article that does not name them: {walk.strays:,}. "
+                f"Images left out because they lie beside an article that does not name them: {strays:,}. "
                 "To extract them, move them to a folder of their own."
             )
 

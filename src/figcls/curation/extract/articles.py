@@ -4,22 +4,33 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
 
-from figcls.curation.extract.places import NOT_DECODED, Place, folded, stem
+from figcls.curation.extract.places import NOT_DECODED, Place, file_name, folded, stem
 from figcls.documents import jats
-from figcls.documents.records import Reader
+from figcls.documents.licences import Licence, of_figure, stricter
+from figcls.documents.records import Article, ArticleFigure, DocumentError
+from figcls.documents.xml_reader import XmlReader, linked_files
 from figcls.errors import FigclsError
 from figcls.runtime.hashing import hash_bytes
+
+PAGE_BOX = ("page_x0", "page_y0", "page_x1", "page_y1")
+MISSING = "picture missing"
 
 
 @dataclass
 class Item:
-    """A figure on its way to the manifest. Without `data`, its row has an `error`."""
+    """A figure on its way to the manifest. Without `data`, its row has an `error`, of which `cause` is the kind."""
 
     row: dict[str, str]
     data: bytes | None = None
     fulltext: str = ""
+    cause: str = ""
+    place: tuple[int, int] = (0, 0)
+    """Rows are sorted by it, and a later item replaces an earlier one of the same place."""
+
+
+def failure(row: dict[str, str], error: FigclsError | str, cause: str, fulltext: str = "") -> Item:
+    return Item(row | {"error": str(error)}, None, fulltext, error.cause if isinstance(error, DocumentError) else cause)
 
 
 def picture(place: Place, path: Path, row: dict[str, str], fulltext: str = "") -> Item:
@@ -27,55 +38,81 @@ def picture(place: Place, path: Path, row: dict[str, str], fulltext: str = "") -
     try:
         return Item(row, place.read(path), fulltext)
     except FigclsError as error:
-        return Item(row | {"error": str(error)}, None, fulltext)
+        return failure(row, error, "unreadable file", fulltext)
 
 
-def files_named(reader: Reader, place: Place, path: Path) -> set[str] | None:
+def files_named(place: Place, path: Path) -> set[str] | None:
     """The stems of the files that an article links to, or None for other XML, such as a packing list."""
     try:
         data = place.read(path, jats.MAX_XML_BYTES)
     except FigclsError:
         return set()
-    if (linked := reader.linked_files(data)) is None:
+    if (linked := linked_files(data)) is None:
         return None
-    hrefs = (unquote(href).replace("\\", "/") for href in linked)
-    return {folded(stem(href.rpartition("/")[2])) for href in hrefs}
+    return {folded(stem(file_name(href))) for href in linked}
 
 
-def read_article(reader: Reader, place: Place, path: Path, name: str) -> Iterator[Item]:
-    """The figures of the XML file `path`, whose rows get `name` as their `article`. A broken file gives one error."""
+def read_xml(place: Place, path: Path, name: str) -> Iterator[tuple[Article | None, list[Item]]]:
+    """Each article of the XML file `path` with its items, whose `article` is `name`. A broken file gives one error."""
     try:
         data = place.read(path, jats.MAX_XML_BYTES)
-        articles = reader.read(data, place.name(path))
+        articles = XmlReader().read(data, place.name(path))
         record = _pmc_record(place, path.with_suffix(".json"))
     except FigclsError as error:
-        yield Item({"article": name, "source": place.name(path), "error": str(error)})
+        yield None, [failure({"article": name, "source": place.name(path)}, error, "unreadable XML")]
         return
     for number, article in enumerate(articles):
-        doi, pmcid, fulltext = article.doi or str(record.get("doi") or ""), article.pmcid, article.fulltext
-        retracted = record.get("is_retracted") is True or article.retracted
-        shared = {
-            "article": name,
-            "doi": doi,
-            # Copies and versions of one article must share a group, wherever they lie.
-            "group": doi.lower()
-            or (f"PMC{pmcid.removeprefix('PMC')}" if pmcid else f"article-{hash_bytes(data, 20)}-{number}"),
-            "retracted": "true" if retracted else "false" if record.get("is_retracted") is False else "",
-        }
-        licence = str(record.get("license_code") or article.licence)
-        for graphic in article.figures:
-            row = shared | {
-                "figure_id": graphic.figure_id,
-                "figure_label": graphic.label,
-                "caption": graphic.caption,
-                "licence": licence if graphic.licence is None else graphic.licence,
-            }
-            files = [file for href in graphic.hrefs if (file := place.locate(path.parent, href))]
-            if files:
-                yield picture(place, min(files, key=lambda file: file.suffix.lower() in NOT_DECODED), row, fulltext)
+        items = []
+        for figure in article.figures:
+            row = figure_row(article, figure, name, f"{hash_bytes(data, 20)}-{number}", record)
+            if files := [file for href in figure.hrefs if (file := place.locate(path.parent, href))]:
+                best = min(files, key=lambda file: file.suffix.lower() in NOT_DECODED)
+                items.append(picture(place, best, row, article.fulltext))
             else:
-                missing = f"{place.name(path)} names the image '{graphic.hrefs[0]}', which is not in the input."
-                yield Item(row | {"error": missing}, None, fulltext)
+                shortest = min(figure.hrefs, key=len)
+                missing = f"{place.name(path)} names the image '{shortest}', which is not in the input."
+                items.append(failure(row, missing, MISSING, article.fulltext))
+        yield article, items
+
+
+def pdf_items(article: Article, name: str, source: str, hashed: str) -> list[Item]:
+    items = []
+    for figure in article.figures:
+        row = figure_row(article, figure, name, hashed, {}) | {"source": source, "page": str(figure.page)}
+        if figure.box:
+            box = {column: f"{value:.1f}" for column, value in zip(PAGE_BOX, figure.box, strict=True)}
+            items.append(Item(row | box, figure.picture, article.fulltext))
+        else:
+            missing = f"{source} has the caption of {figure.label}, but its picture was not found."
+            items.append(failure(row, missing, MISSING, article.fulltext))
+    return items
+
+
+def figure_row(
+    article: Article, figure: ArticleFigure, name: str, hashed: str, record: dict[str, object]
+) -> dict[str, str]:
+    """`hashed` names an article that has no identifier, and `record` is PMC's."""
+    doi, pmcid, licence = article.doi or str(record.get("doi") or ""), article.pmcid, article.licence
+    if stated := str(record.get("license_code") or ""):
+        licence = stricter(Licence(stated), licence) if licence.code.startswith("CC") else Licence(stated)
+    licence = of_figure(licence, f"{figure.caption} {figure.credit}") if figure.licence is None else figure.licence
+    retracted = record.get("is_retracted") is True or article.retracted
+    return {
+        "article": name,
+        "doi": doi,
+        # Copies and versions of one article must share a group, wherever they lie.
+        "group": doi.lower() or (f"PMC{pmcid.removeprefix('PMC')}" if pmcid else f"article-{hashed}"),
+        "retracted": "true" if retracted else "false" if record.get("is_retracted") is False else "",
+        "figure_id": figure.figure_id,
+        "figure_label": figure.label,
+        "caption": figure.caption,
+        "mentions": figure.mentions,
+        "title": article.title,
+        "authors": article.authors,
+        "year": article.year,
+        "licence": licence.code,
+        "licence_url": licence.url,
+    }
 
 
 def _pmc_record(place: Place, path: Path) -> dict[str, object]:

@@ -8,17 +8,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from figcls.curation.extract.articles import PAGE_BOX
 from figcls.curation.extract.store import BOX
 from figcls.data.columns import SORTED_BY, without_answers
 from figcls.data.tables import read_table, write_table
 
 COLUMNS = (
     *("id", "image", "label", "article", "doi", "figure_id", "figure_label", "caption", "fulltext_file"),
-    *("licence", "retracted", "group", "source", "error"),
+    *("licence", "retracted", "group", "source", "error", "mentions", "title", "authors", "year", "licence_url"),
+    *("page", *PAGE_BOX),
 )
 PANEL_COLUMNS = ("parent", *BOX)
 _OURS = {*COLUMNS, *PANEL_COLUMNS} - {"label"}
-_EDITABLE = ("article", "doi", "figure_id", "figure_label", "caption", "licence", "retracted", "group")
+_EDITABLE = (
+    *("article", "doi", "figure_id", "figure_label", "caption", "licence", "retracted", "group"),
+    *("title", "authors", "year", "licence_url"),
+)
+_SINCE_0_2 = COLUMNS[COLUMNS.index("mentions") :]
 _EXCEL = {"true": "TRUE", "false": "FALSE"}
 _ID = re.compile("(fig|error)-[0-9a-f]{20}")
 
@@ -37,19 +43,26 @@ class Manifest:
         self._database = sqlite3.connect(path)
         self._database.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-            "CREATE TABLE rows (cells TEXT); CREATE TABLE ids (id TEXT PRIMARY KEY, uses INTEGER) WITHOUT ROWID;"
+            "CREATE TABLE figures (input, number, cause, rows, PRIMARY KEY (input, number));"
+            "CREATE TABLE ids (id TEXT PRIMARY KEY, uses INTEGER) WITHOUT ROWID;"
         )
 
     def close(self) -> None:
         self._database.close()
 
-    def add(self, row: dict[str, str]) -> None:
-        """Append a row. Where the input holds a figure twice, the later ids are numbered."""
+    def add(self, place: tuple[int, int], cause: str, rows: list[dict[str, str]]) -> None:
+        """Put one figure's rows in their place. Where the input holds a figure twice, the later ids are numbered."""
         count = "INSERT INTO ids VALUES (?, 1) ON CONFLICT (id) DO UPDATE SET uses = uses + 1"
-        self._database.execute(count, [row["id"]])
-        [uses] = self._database.execute("SELECT uses FROM ids WHERE id = ?", [row["id"]]).fetchone()
-        numbered = row if uses == 1 else row | {"id": f"{row['id']}-copy{uses}"}
-        self._database.execute("INSERT INTO rows VALUES (?)", [json.dumps(numbered)])
+        for row in rows:
+            self._database.execute(count, [row["id"]])
+            [uses] = self._database.execute("SELECT uses FROM ids WHERE id = ?", [row["id"]]).fetchone()
+            row["id"] += f"-copy{uses}" * (uses > 1)
+        self._database.execute("REPLACE INTO figures VALUES (?, ?, ?, ?)", [*place, cause, json.dumps(rows)])
+
+    def figures(self) -> Iterator[tuple[str, list[dict[str, str]]]]:
+        """Each figure's rows, in order, after the kind of its error if it has one."""
+        found = self._database.execute("SELECT cause, rows FROM figures ORDER BY input, number")
+        return ((cause, json.loads(rows)) for cause, rows in found)
 
     def write(self, out: Path, panels: bool, answers: Answers | None = None) -> None:
         """Write the manifest into `out`. `answers` are further cells for the rows, by id."""
@@ -68,6 +81,10 @@ class Manifest:
         earlier = read_table(out / MANIFEST) if (out / MANIFEST).exists() else []
         earlier = [_unsorted(row) if for_answers or SORTED_BY in row else row for row in earlier]
         original = {row["id"]: row for row in read_table(out / ORIGINAL)} if (out / ORIGINAL).exists() else {}
+        if "title" not in next(iter(original.values()), _OURS):  # 0.2 wrote fewer columns, so these are the user's own
+            earlier = [
+                {f"input_{name}" if name in _SINCE_0_2 else name: cell for name, cell in row.items()} for row in earlier
+            ]
         by_id = defaultdict(list)
         for row in earlier:
             by_id[row.get("id", "").strip()].append(row)
@@ -81,7 +98,9 @@ class Manifest:
                 if by_id.get(row["id"]):
                     before = by_id[row["id"]].pop(0)
                     # With no record of what was written, a difference counts as her edit, except in the terms of use.
-                    terms = {name: before.get(name, "") for name in ("licence", "retracted") if row.get(name)}
+                    terms = {
+                        name: before.get(name, "") for name in ("licence", "licence_url", "retracted") if row.get(name)
+                    }
                     row |= _typed(before, original.get(row["id"], row | terms))
                 yield row
             for name, left in by_id.items():
@@ -93,7 +112,7 @@ class Manifest:
         return list(dict.fromkeys([*ours, *(PANEL_COLUMNS if with_parents else ()), *added])), rows()
 
     def _rows(self) -> Iterator[dict[str, str]]:
-        return (json.loads(cells) for (cells,) in self._database.execute("SELECT cells FROM rows ORDER BY rowid"))
+        return (row for _, rows in self.figures() for row in rows)
 
 
 def is_extracted(path: Path) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from figcls.data.images.formats import SUFFIXES
+from figcls.documents.xml_reader import SUFFIXES as XML
 from figcls.errors import FigclsError
 from figcls.runtime.files import is_folder
 
@@ -30,6 +31,12 @@ def stem(name: str) -> str:
     return base if suffix.lower() in _STAND_INS else name
 
 
+def file_name(href: str) -> str:
+    """The last part of a link. PLOS links by DOI, and names the file after that less `journal.`."""
+    name = unquote(href).replace("\\", "/").rpartition("/")[2]
+    return name.removeprefix("journal.") if "doi" in href.lower() or href.startswith("10.") else name
+
+
 @dataclass
 class Place:
     """An input folder, or an unpacked archive."""
@@ -39,6 +46,7 @@ class Place:
     prefix: str = ""
     """What the manifest puts before the names of its files."""
     _listing: tuple[Path | None, dict[str, str]] = field(default=(None, {}), repr=False)
+    _below: tuple[Path | None, list[Path]] = field(default=(None, []), repr=False)
 
     def name(self, path: Path) -> str:
         """What the manifest calls a file. It never depends on where the input lies."""
@@ -66,7 +74,28 @@ class Place:
             raise FigclsError(f"{self.name(path)} cannot be read: {error.strerror}.") from None
 
     def locate(self, folder: Path, href: str) -> Path | None:
-        """The file that `href` names from `folder`, or else one of the same stem with another image extension."""
+        """The file that `href` names from `folder`, or else one of the same stem with another image extension.
+
+        If neither is there, it is looked for by its name alone, also in the folders below that hold no article.
+        """
+        if found := self._beside(folder, href):
+            return found
+        if href.startswith(("/", "..", "file:")):
+            return None
+        return next(filter(None, (self._beside(own, file_name(href)) for own in self._folders(folder))), None)
+
+    def _folders(self, folder: Path) -> list[Path]:
+        if self._below[0] != folder:
+            self._below = folder, []
+            for way, inner, files in os.walk(folder):
+                if way != str(folder) and any(name.lower().endswith(XML) for name in files):
+                    inner.clear()
+                else:
+                    inner[:] = sorted(name for name in inner if not name.startswith("."))
+                    self._below[1].append(Path(way))
+        return self._below[1]
+
+    def _beside(self, folder: Path, href: str) -> Path | None:
         for spelling in dict.fromkeys((href, unquote(href))):
             target = Path(os.path.normpath(folder / spelling.replace("\\", "/").replace("\0", "")))
             if not target.parent.is_relative_to(self.root) or not self.holds(target.parent):

@@ -51,7 +51,7 @@ class Store:
         """Store an item's files, unless they are there already, and give its rows: one, or one for each panel."""
         row = dict(item.row)
         if item.fulltext:
-            row["fulltext_file"] = self._write(*_text_file(item.fulltext))
+            row["fulltext_file"] = self._write(*text_file(item.fulltext))
         if item.data is not None:
             try:
                 return self._picture(row, item.data)
@@ -99,7 +99,7 @@ class Store:
 
 
 @lru_cache(maxsize=16)
-def _text_file(text: str) -> tuple[str, bytes]:
+def text_file(text: str) -> tuple[str, bytes]:
     """The name and content of an article's text, which all its figures share."""
     return f"text/text-{hash_bytes(text, 20)}.txt", text.encode()
 

@@ -40,6 +40,7 @@ class Stack(Committee):
 
     A caption of several panels says which classes the figure holds, and not which of them this panel is. So the
     evidence of the first `optional` members is divided by one plus the block `shared_by`, the number of other panels.
+    That leaves the pictures to decide, and so is not done in a model that has only text.
 
     It is a cascade: the `second` members are costly, and count only where the others' confidence is below `sure`.
     """
@@ -62,7 +63,8 @@ class Stack(Committee):
         self.specs, self.sure = members, sure
         sets = [[names] if isinstance(names, str) else names for names in optional]
         self.texts = sorted([name in names for name in members] for names in sets if members.keys() & names)[::-1]
-        self.shared_by, self.shared = shared_by, [bool(sets) and name in sets[0] for name in members]
+        has_pictures = any(not any(name in names for names in sets) for name in members)
+        self.shared_by, self.shared = shared_by, [has_pictures and bool(sets) and name in sets[0] for name in members]
         self.second = [name in second for name in members]
         first = {block for name, spec in members.items() if name not in second for block in block_names(spec)}
         self.second_blocks = frozenset(block_names({"members": members})) - first

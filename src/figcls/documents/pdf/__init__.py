@@ -1,0 +1,1 @@
+"""Figures from PDFs, by rules about layout. docs/pdfs.md explains them."""
