@@ -88,14 +88,26 @@ def a_sequence_of_letters_alone(page):
     return [(100, 222, 401, 292)]
 
 
+def title_above_and_legend_below(page):
+    page.lines(BOTH, 70, f"Figure 1. {LEGEND[:37]}", 9, family="sans-serif"), page.body(BOTH, 340, 450)
+    page.lines(BOTH, 300, LEGEND[38:], 8, family="sans-serif")
+    return [page.chart((60, 95, 500, 292))]
+
+
+def caption_in_the_bodys_font_with_no_space_after_it(page):
+    page.body(BOTH, int(page.lines(BOTH, 260, f"Figure 1: {LEGEND}")), 400)
+    return [page.photo((100, 70, 500, 250))]
+
+
+def key_between_figure_and_caption(page):
+    page.photo((50, 70, 550, 250)), page.lines((60, 400), 255, 2 * LEGEND, 7), page.caption(BOTH, 295)
+    return [(50, 70, 550, 282)]
+
+
 LAYOUTS = [in_one_column, across_both_with_a_short_caption, side_by_side, one_over_the_other, captions_above]
-LAYOUTS += [
-    captions_beside,
-    framed_and_tinted,
-    under_a_table_and_a_formula,
-    caption_in_two_columns,
-    a_sequence_of_letters_alone,
-]
+LAYOUTS += [captions_beside, framed_and_tinted, under_a_table_and_a_formula, caption_in_two_columns]
+LAYOUTS += [a_sequence_of_letters_alone, title_above_and_legend_below, key_between_figure_and_caption]
+LAYOUTS += [caption_in_the_bodys_font_with_no_space_after_it]
 
 
 def figures_of(*pages, **options):
@@ -208,7 +220,16 @@ def test_ligatures_and_hyphens_are_mended():
 
 
 def test_labels_and_citations():
-    assert len({label_key(label) for label in ("Figure 1.", "FIG. 1", "F I G U R E 1", "Figura 1")}) == 1
+    assert (
+        len(
+            {
+                label_key(label)
+                for label in ("Figure 1.", "FIG. 1", "F I G U R E 1", "Figura 1", "Fig. (1).", "Figure-1:")
+            }
+        )
+        == 1
+    )
+    assert label_key("F I G U R E 1 0 Cells") == "f10" and label_key("Figure 1 3 days") == "f1"
     assert (
         len({label_key(label) for label in ("Figure 1", "Figure S1", "Scheme 1", "Figure 1—figure supplement 1")}) == 4
     )
@@ -270,6 +291,7 @@ def test_an_article_in_both_forms_appears_once_and_the_pdf_fills_in(way, complet
 def test_bad_pdfs_are_error_rows_with_their_causes(article, tmp_path, monkeypatch):
     Image.linear_gradient("L").save(scan := io.BytesIO(), "PDF")
     (recognised := text_page()).photo((0, 0, 600, 800))
+    recognised.figure.axes[0].set_zorder(9)
     lock = b"/Encrypt <</Filter/Standard/V 1/R 2/P -4/O(%s)/U(%s)>> /Root" % (b"a" * 32, b"b" * 32)
     (long := pdfium.PdfDocument.new()).new_page(9000, 100), long.save(huge := io.BytesIO())
     files = {

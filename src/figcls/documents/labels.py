@@ -6,8 +6,10 @@ from collections.abc import Iterable
 
 LABEL = re.compile(
     r"(?P<series>(?:supplement(?:ary|al)|suppl?\.|extended data|appendix) )?"
-    r"(?P<kind>f ?i ?g(?: ?u ?r ?[ea])?|s ?c ?h ?e ?m ?e|abbildung|abb|chart|plate)\s*\.?\s*"
-    r"(?P<number>(?-i:(?:EV|[A-Z])?\.?\d{1,3}(?:\.\d{1,2}(?=\W))?|[IVX]{1,4}\b))(?!\d)"
+    r"(?P<kind>f ?i ?g(?: ?u ?r ?[ea])?|s ?c ?h ?e ?m ?e|abbildung|abb|chart|plate|graph|diagram)"
+    r"\s*\.?\s*(?:no\.? ?|[:–-] ?)?(?P<bracket>\()?"
+    r"(?P<number>(?-i:(?<=[A-Z] [A-Z] )\d \d(?= )|(?:EV|[A-Z])?\.?\d{1,3}(?:\.\d{1,2}(?=\W))?|[IVX]{1,4}\b))"
+    r"(?!\d)(?(bracket)\))"
     r"(?P<part>\s?[–—-]\s?figure supplement \d+)?",
     re.IGNORECASE,
 )
@@ -34,7 +36,7 @@ def label_key(label: str) -> str:
 def _key(match: re.Match[str], number: str) -> str:
     series, kind = (match["series"] or "")[:1].upper(), match["kind"][0].lower()
     part = re.sub(r"\D", "", match["part"] or "")
-    return f"{kind}{series}{number.upper().removeprefix(series)}" + f"-{part}" * bool(part)
+    return f"{kind}{series}{number.upper().removeprefix(series).replace(' ', '')}" + f"-{part}" * bool(part)
 
 
 def citing_sentences(text: str) -> dict[str, list[str]]:

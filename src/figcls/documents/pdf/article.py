@@ -4,7 +4,6 @@ import pickle
 import re
 import sys
 from functools import lru_cache
-from itertools import islice
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
@@ -58,10 +57,8 @@ def _read(document: Document, name: str) -> Article:
         )
     found = find_figures(pages, prose, lambda page: pictures.render(document, page, grey=True))
 
-    captioned = {
-        (c.page.index + (line in c.more), line.text) for f in found for c in f.captions for line in c.lines + c.more
-    }
-    lines = [(page, line) for page in pages for line in page.lines if (page.index, line.text) not in captioned]
+    captioned = {line for figure in found for caption in figure.captions for line in caption.lines + caption.more}
+    lines = [(page, line) for page in pages for line in page.lines if line not in captioned]
     body = [line for page, line in lines if not line.furniture and line.style.turns == page.turns]
     end = next(
         (index for index, line in enumerate(body) if index > len(body) / 4 and REFERENCES.fullmatch(line.text)), None
@@ -91,7 +88,7 @@ def _read(document: Document, name: str) -> Article:
 
 
 def _figure(document: Document, found: Found, prose: Prose, mentions: str) -> ArticleFigure:
-    label = re.sub(r"(?<=\b[A-Za-z]) (?=[A-Za-z]\b)", "", found.captions[0].label)
+    label = re.sub(r"(?<=\b[A-Za-z]) (?=[A-Za-z]\b)|(?<=\d) (?=\d)", "", found.captions[0].label)
     caption = " ".join(filter(None, dict.fromkeys(part.text(prose) for part in found.captions)))
     if not found.parts:
         return ArticleFigure(label, caption, mentions, page=found.captions[0].page.index + 1)
@@ -106,12 +103,14 @@ def _is_scanned(document: Document, pages: list[Page]) -> bool:
     """Without text, or with an image for each page, behind which a program may have put the text that it recognised."""
 
     def is_scan(page: Page) -> bool:
-        images = document[page.index].get_objects([raw.FPDF_PAGEOBJ_IMAGE], max_depth=1)
-        sizes = (
-            (right - left) * (top - bottom)
-            for left, bottom, right, top in (image.get_bounds() for image in islice(images, 3))
-        )
-        return any(size > 0.85 * page.size[0] * page.size[1] for size in sizes)
+        covered = False
+        for item in document[page.index].get_objects([raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_TEXT]):
+            if item.type == raw.FPDF_PAGEOBJ_IMAGE:
+                left, bottom, right, top = item.get_bounds()
+                covered |= (right - left) * (top - bottom) > 0.85 * page.size[0] * page.size[1]
+            elif covered and raw.FPDFTextObj_GetTextRenderMode(item) != raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+                return False  # the image is only a background
+        return covered
 
     return not any(page.upright for page in pages) or all(map(is_scan, pages[1:4] or pages))
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 from figcls.documents.labels import LABEL, label_key
 from figcls.documents.pdf.boxes import overlap_x, overlap_y, share_inside, union
-from figcls.documents.pdf.prose import Prose, follows
+from figcls.documents.pdf.prose import Prose, follows, paragraphs
 from figcls.documents.pdf.text import Line, Page
 from figcls.documents.records import Box
 
@@ -25,6 +25,7 @@ HEADING = re.compile(rf"{LABEL.pattern}\W*(?:cont(?:inued|['’]?d)?\W*)?", re.I
 """A label on a line of its own."""
 SENTENCE = re.compile(r"\s*[,;)]|[A-Za-z]\b[^.:]|\s+(?:[a-z]{2,}\b|[a-z][,)])|\s*\([a-z]\) [a-z]{2}|[–-]\d")
 """How the words after a label go on in the body: `Figure 2 shows`, `Fig. 3), and`."""
+LEGEND = re.compile(r"\(?[A-Ha-h][).:,] |\*|(?:Notes?|Abbreviations?|Legend|Key|Source)\b")
 ENDED = re.compile(r"\.\)?$")
 AFTERWORD = re.compile(
     r"(?:DOI: ?|doi: ?|https?://(?:dx\.)?doi\.org/)(?:https?://\S+|10\.\S+)$|Full-size\b.{0,12}DOI|"
@@ -40,7 +41,7 @@ class Caption:
     strength: int
     """How many signs there are that this is no sentence of the body."""
     more: list[Line] = field(default_factory=list)
-    """Its lines on the next page."""
+    """Its lines on the next page, or under the figure."""
 
     @property
     def key(self) -> str:
@@ -75,7 +76,7 @@ def find_captions(page: Page, prose: Prose) -> list[Caption]:
     lines, found = page.upright, []
     for line in lines:
         text = line.text.lstrip(ARROWS) if line.text[:1] != "(" or CONTINUED.search(line.text) else line.text
-        match = LABEL.match(text) if text[:1].isupper() else None
+        match = LABEL.match(text) if text[:1].isupper() or line.opening.bold else None
         if (match := match or TABLE.match(text)) and (strength := _strength(line, text[match.end() :], lines, prose)):
             found.append(Caption(page, match[0] if match.re is LABEL else "", [line], strength))
     openings = [caption.lines[0] for caption in found]
@@ -88,7 +89,8 @@ def find_captions(page: Page, prose: Prose) -> list[Caption]:
 
 def _strength(line: Line, rest: str, lines: Sequence[Line], prose: Prose) -> int:
     """`rest` is what follows the label. Zero is for a line that is no caption."""
-    above = next((other for other in lines if follows(line, other, 1.5) and len(other.text) > 25), None)
+    flush = (other for other in lines if abs(other.box[0] - line.box[0]) < 4 * line.style.size and len(other.text) > 25)
+    above = next((other for other in flush if follows(line, other, 1.5)), None)
     apart = not above or bool(CONTINUED.search(above.text))
     marked = line.opening.bold or line.opening.font != line.style.font or line.text[:3] in ("FIG", "F I", "SCH")
     parted = bool(re.match(r"\s*(?:[:|–—│]|\.(?!\d)|- |$)", rest))
@@ -124,7 +126,7 @@ def _column(first: Line, lines: Sequence[Line], openings: Sequence[Line], prose:
     own = [first]
     if HEADING.fullmatch(first.text):  # its text may stand at some distance
         level = (line for line in free if overlap_y(line.box, first.box) > first.style.size / 2 and len(line.text) > 12)
-        own += islice((line for line in level if 0 <= line.box[0] - first.box[2] < 50), 1)
+        own += islice((line for line in level if -3 <= line.box[0] - first.box[2] < 60), 1)
     box, last, steps = union(line.box for line in own), own[-1], list[float]()
     while line := _next_line(last, box, free):
         step = line.box[3] - last.box[3]
@@ -153,17 +155,39 @@ def _goes_on(last: Line, line: Line, box: Box, step: float, leading: float, pros
     """`step` is the distance between the two lines, and `leading` that between the earlier ones, or zero."""
     size, ended = last.style.size, bool(ENDED.search(last.text)) or len(last.text) < 16
     flows_round = leading and line.box[0] < box[0] - 3 * size and line.box[2] > box[2] + 3 * size
-    if flows_round or abs(line.style.size - size) > (0.7 if leading or prose.is_body(line) else 1.6):
+    if flows_round or abs(line.style.size - size) > (
+        0.7 if (leading and not last.style.bold) or prose.is_body(line) else 1.6
+    ):
         return False
     if step < (1.22 * leading or 1.55 * size):
-        return not (ended and leading and prose.is_body(line) and not prose.is_body(last) and not last.style.bold)
+        short = last.box[2] < line.box[2] - 4 * size and not LEGEND.match(line.text)
+        is_body = prose.is_body(line) and (short if prose.is_body(last) else bool(leading))
+        return not (ended and is_body and not last.style.bold)
     if not ended:  # a manuscript is spaced widely
         full = last.box[2] > box[2] - 6 * size and len(last.text) > 40
         return step < (1.6 * leading or 2.6 * size) and full and last.style.font == line.style.font
-    # A further paragraph must be in the caption's own font.
-    same_font = line.style.font.partition("-")[0][:8] == last.style.font.partition("-")[0][:8]
+    # A further paragraph is in the caption's own size, or opens as a legend does.
     near = step < 2.4 * size and abs(line.box[0] - box[0]) < 2 * size
-    return near and same_font and abs(line.style.size - prose.size) > 0.25 and len(line.text) > 25
+    return near and (
+        (abs(line.style.size - prose.size) > 0.25 and len(line.text) > 25) or bool(LEGEND.match(line.text))
+    )
+
+
+def take_legend(caption: Caption, region: Box, prose: Prose) -> Box:
+    """Where the title stands over a figure, its legend stands under it. Add that, and give the figure without it."""
+    lines, size = caption.page.upright, caption.lines[-1].style.size
+    for block in paragraphs(lines) if caption.box[3] < region[1] + 5 else ():
+        box, first = union(line.box for line in block), block[0]
+        at_foot = (
+            box[3] > region[3] - 6 and region[1] + 30 < box[1] < region[3] + 25 and abs(box[0] - caption.box[0]) < 12
+        )
+        wordy = len(re.findall(r"[a-z]{2,}", first.text)) > 4 and not (
+            LABEL.match(first.text) or TABLE.match(first.text)
+        )
+        if at_foot and wordy and first.style.size < min(prose.size - 0.25, size + 0.25):
+            caption.more = _column(first, lines, [line for line in lines if LABEL.match(line.text)], prose)
+            return *region[:3], min(region[3], box[1] - 3)
+    return region
 
 
 def carry_over(caption: Caption, following: Page, others: Sequence[Caption], prose: Prose) -> None:

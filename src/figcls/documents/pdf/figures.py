@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from figcls.documents.labels import LABEL
-from figcls.documents.pdf.captions import ARROWS, Caption, carry_over, find_captions
+from figcls.documents.pdf.captions import ARROWS, Caption, carry_over, find_captions, take_legend
 from figcls.documents.pdf.ink import Ink, read_ink
 from figcls.documents.pdf.prose import Prose
 from figcls.documents.pdf.regions import find_regions, lone_region
@@ -74,6 +74,7 @@ def find_figures(pages: Sequence[Page], prose: Prose, render: Callable[[Page], n
         for caption in (own := [caption for caption in captions if caption.label]):
             by_key[caption.key].append(caption)
         regions |= find_regions(layout.ink(view), captions) if own else {}
+    regions = {caption: take_legend(caption, box, prose) for caption, box in regions.items()}
     figures = [figure for captions in by_key.values() for figure in _group(captions, regions)]
     for caption in (caption for figure in figures for caption in figure.captions):
         for following in pages[caption.page.index + 1 : caption.page.index + 2] if not caption.is_continued else ():

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from figcls.documents.pdf.boxes import area, overlap_y, share_inside, union
+from figcls.documents.pdf.boxes import area, overlap_x, overlap_y, share_inside, union
 from figcls.documents.pdf.captions import Caption
 from figcls.documents.pdf.prose import LONG_LINE, MARGIN, Prose, paragraphs
 from figcls.documents.pdf.text import Line, Page
@@ -50,6 +50,8 @@ def read_ink(
     for block in paragraphs(lines):
         box = union(line.box for line in block)
         is_text = _is_paragraph(block, prose) or _is_heading(block, page, prose, holders)
+        if len(block) < 6 and any(_is_just_over(box, caption.box) for caption in captions if caption.label):
+            is_text &= not any(_is_just_over(graphic, box) for graphic in holders)  # or it is the figure's key
         if is_text and block[0].style.turns == page.turns and not any(share_inside(box, own) > 0.9 for own in holders):
             barriers.append(box)
         else:
@@ -73,6 +75,10 @@ def _is_heading(block: Sequence[Line], page: Page, prose: Prose, graphics: Seque
     like_body = first.style.size > prose.size - 0.6 and (first.style.bold or first.style.font[:5] == prose.font[:5])
     end = left + 0.8 * min(prose.width, COLUMN)
     return like_body and not any(overlap_y(box, first.box) > 0 and right - 5 < box[0] < end for box in graphics)
+
+
+def _is_just_over(upper: Box, lower: Box) -> bool:
+    return -2 < lower[1] - upper[3] < 30 and overlap_x(upper, lower) > 0
 
 
 def _margins(page: Page) -> Callable[[Box], bool]:

@@ -138,6 +138,9 @@ class _Styles(dict[int, Style | None]):
             raw.FPDFText_GetMatrix(self.textpage, index, matrix)
             raw.FPDFText_GetFontInfo(self.textpage, index, self.name, len(self.name), None)
             size = abs(raw.FPDFText_GetFontSize(self.textpage, index)) * math.hypot(matrix.c, matrix.d)
+            if size < 2:  # a bitmap font may have any unit
+                raw.FPDFText_GetLooseCharBox(self.textpage, index, box := raw.FS_RECTF())
+                size = round(max(box.top - box.bottom, box.right - box.left))
             font = re.sub(r"^[A-Z]{6}\+", "", self.name.value.decode("latin-1"))
             self[key] = Style(font, max(1, round(size, 1)), round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4)
         return self[key]
