@@ -104,10 +104,25 @@ def key_between_figure_and_caption(page):
     return [(50, 70, 550, 282)]
 
 
+def caption_right_under_a_note_in_its_font(page):
+    (
+        page.lines(BOTH, 252, "Bars show the standard error of three flasks", 8, family="sans-serif"),
+        page.caption(BOTH, 261.6),
+    )
+    page.photo((50, 70, 550, 250))
+    return [(50, 70, 550, 261)]
+
+
+def caption_after_an_arrow(page):
+    page.lines(BOTH, 260, f"▶ Figure 1. {LEGEND}", 8, family="sans-serif")
+    return [page.photo((50, 70, 550, 250))]
+
+
 LAYOUTS = [in_one_column, across_both_with_a_short_caption, side_by_side, one_over_the_other, captions_above]
 LAYOUTS += [captions_beside, framed_and_tinted, under_a_table_and_a_formula, caption_in_two_columns]
 LAYOUTS += [a_sequence_of_letters_alone, title_above_and_legend_below, key_between_figure_and_caption]
-LAYOUTS += [caption_in_the_bodys_font_with_no_space_after_it]
+LAYOUTS += [caption_in_the_bodys_font_with_no_space_after_it, caption_right_under_a_note_in_its_font]
+LAYOUTS += [caption_after_an_arrow]
 
 
 def figures_of(*pages, **options):

@@ -45,6 +45,7 @@ def test_a_broken_file_is_named(tmp_path, content):
     ("markup", "text"),
     [
         ("5&thinsp;&micro;M&nbsp; &agr;&OHgr; &amp;lt; &lt;b&gt;", "5 µM αΩ &lt; <b>"),
+        ("feija\u0303o", "feijão"),
         ("&aacgr;&b.alpha;&b.Delta;&OHacgr;", "άαΔΏ"),
         ("<![CDATA[&alpha; <b>]]>", "&alpha; <b>"),
         ("a<!-- note -->b<?page 3?>c<break/>d", "abc d"),

@@ -1,6 +1,7 @@
 """Parse JATS articles and reduce their markup to plain text. No DTD, other file or address is ever opened."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from html.entities import html5
@@ -111,7 +112,7 @@ def _replace_entities(root: Element) -> None:
 
 def plain_text(element: Element | None) -> str:
     """An element's prose on one line. Blocks are joined by a space; inline markup and MathML add none."""
-    return "" if element is None else " ".join("".join(_collect(element, [])).split())
+    return "" if element is None else unicodedata.normalize("NFC", " ".join("".join(_collect(element, [])).split()))
 
 
 def citing_sentences(links: Iterable[tuple[Element, str]]) -> dict[str, list[str]]:

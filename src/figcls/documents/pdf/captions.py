@@ -1,7 +1,7 @@
 """Find the captions on a page, and tell them from sentences that merely begin with a figure's name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -12,7 +12,10 @@ from figcls.documents.pdf.text import Line, Page
 from figcls.documents.records import Box
 
 TABLE = re.compile(r"(?:T ?a ?b ?l ?e|T ?A ?B ?L ?E|Tab\.|Box|Algorithm) ?[A-Z]?[\dIVX]+\b(?! ?[a-z,)])")
-ARROWS = "◂▸◀▶◄►▲▼■□•❚|( "
+BULLET = re.compile(r"^(?:[^\w(]{1,3}|\w )(?=[FS])")
+"""An arrow or other sign before a label. A symbol font may give it as any letter."""
+WEAK = 1
+"""The strength of a line that counts as a caption only if its figure has no other, and a picture is beside it."""
 SEPARATOR = r"[\s.:|–—\-│┃❙]*"
 CONTINUED = re.compile(
     r"[(\[]?\b(?:(?:figure |fig\. |legend |caption )?(?:\d+ )?(?:is )?continue[ds] (?:on|from) (?:the )?\w+ page|"
@@ -71,14 +74,16 @@ class Caption:
         return any(CONTINUED.search(text) for text in texts)
 
 
-def find_captions(page: Page, prose: Prose) -> list[Caption]:
-    """Those of figures, and with a blank label those of tables."""
+def find_captions(page: Page, prose: Prose, lacking: Collection[str] = ()) -> list[Caption]:
+    """Those of figures, and with a blank label those of tables. Weak ones count for the keys that are `lacking`."""
     lines, found = page.upright, []
     for line in lines:
-        text = line.text.lstrip(ARROWS) if line.text[:1] != "(" or CONTINUED.search(line.text) else line.text
+        text = BULLET.sub("", line.text) if not line.text[0].isalnum() or line.opening != line.style else line.text
         match = LABEL.match(text) if text[:1].isupper() or line.opening.bold else None
-        if (match := match or TABLE.match(text)) and (strength := _strength(line, text[match.end() :], lines, prose)):
-            found.append(Caption(page, match[0] if match.re is LABEL else "", [line], strength))
+        if match := match or TABLE.match(text):
+            strength, label = _strength(line, text[match.end() :], lines, prose), match[0] * (match.re is LABEL)
+            if strength > WEAK or (strength and label_key(label) in lacking):
+                found.append(Caption(page, label, [line], strength))
     openings = [caption.lines[0] for caption in found]
     columns = [_column(line, lines, openings, prose) for line in openings]
     free = [line for line in lines if not any(line in column for column in columns)]
@@ -94,17 +99,13 @@ def _strength(line: Line, rest: str, lines: Sequence[Line], prose: Prose) -> int
     apart = not above or bool(CONTINUED.search(above.text))
     marked = line.opening.bold or line.opening.font != line.style.font or line.text[:3] in ("FIG", "F I", "SCH")
     parted = bool(re.match(r"\s*(?:[:|–—│]|\.(?!\d)|- |$)", rest))
-    if (
-        above
-        and not apart
-        and above.style.font == line.style.font
-        and not (marked and parted and ENDED.search(above.text))
-    ):
-        return 0
     signs = marked + parted + apart + (not prose.is_body(line)) + bool(re.match(r"\s+[A-Z]", rest))
-    if SENTENCE.match(rest) and not CONTINUED.search(rest):
+    is_sentence = SENTENCE.match(rest) and not CONTINUED.search(rest)
+    if is_sentence:
         signs -= 1 if marked and not prose.is_body(line) else 2
-    return signs if signs >= 2 else 0
+    if above and not apart and above.style.font == line.style.font:
+        signs *= marked and parted and bool(ENDED.search(above.text))
+    return signs if signs > WEAK else WEAK * (not is_sentence and not prose.is_body(line))
 
 
 def _second_column(own: Sequence[Line], free: Sequence[Line], prose: Prose) -> list[Line]:

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from figcls.documents.labels import LABEL
-from figcls.documents.pdf.captions import ARROWS, Caption, carry_over, find_captions, take_legend
+from figcls.documents.pdf.captions import BULLET, Caption, carry_over, find_captions, take_legend
 from figcls.documents.pdf.ink import Ink, read_ink
 from figcls.documents.pdf.prose import Prose
 from figcls.documents.pdf.regions import find_regions, lone_region
@@ -37,7 +37,9 @@ class Layout:
     def __init__(self, pages: Sequence[Page], prose: Prose, render: Callable[[Page], np.ndarray]) -> None:
         self.pages, self.prose, self.render = pages, prose, render
         views = [page.seen(turns) for page in pages for turns in _directions(page)]
-        self.captions = _without_echoes({view: find_captions(view, prose) for view in views}, prose)
+        keys = {caption.key for view in views for caption in find_captions(view, prose)}
+        lacking = {f"{kind}{number}" for kind in "fs" for number in range(1, len(keys) + 3)} - keys
+        self.captions = _without_echoes({view: find_captions(view, prose, lacking) for view in views}, prose)
         self.ink, self._template = cache(self._ink), cache(self._plainest_page)
 
     def _ink(self, page: Page) -> Ink:
@@ -91,7 +93,7 @@ def find_figures(pages: Sequence[Page], prose: Prose, render: Callable[[Page], n
 
 def _directions(page: Page) -> list[int]:
     """The page's own, and those of captions that are printed sideways."""
-    labelled = (line for line in page.lines if len(line.text) > 12 and LABEL.match(line.text.lstrip(ARROWS)))
+    labelled = (line for line in page.lines if len(line.text) > 12 and LABEL.match(BULLET.sub("", line.text)))
     return list(dict.fromkeys([page.turns, *(line.style.turns for line in labelled)]))
 
 

@@ -17,7 +17,8 @@ from figcls.documents.records import Box
 WORD = re.compile(r"[^ \t\r\n\xa0\u2000-\u200a\u202f\x02]+\x02?")
 """PDFium turns a hyphen at the end of a line into the character 2, and runs the next line on."""
 ASCENT, DESCENT = 0.78, 0.22
-WIDEST_SPACE = 2.5  # font sizes
+WIDEST_SPACE = 2.5
+"""In font sizes. Less parts a label from what stands before it, which may be the caption of the next column."""
 BOLD = re.compile(r"bold|black|heavy|demi|medi|[.+-]B[dI]?(?:\+\w+)?$|BX\d", re.IGNORECASE)
 
 
@@ -111,7 +112,7 @@ def _runs(page: pdfium.PdfPage) -> list[tuple[str, float, float, float, Style, S
             run
             and style.turns == run[4].turns
             and abs(baseline - run[3]) < 0.6 * size
-            and -size < start - run[2] < WIDEST_SPACE * size
+            and -size < start - run[2] < (1.2 if word[0].startswith(("Fig", "FIG")) else WIDEST_SPACE) * size
         ):
             runs.append(run := [[], start, end, baseline, style, style, {}])
         elif style.size > run[4].size:  # it began with a superscript
