@@ -414,3 +414,20 @@ def test_the_real_articles(shared, tmp_path):
         ("10.1371/journal.pone.0091296", "CC BY"),
     }
     assert all(row["figure_label"].startswith("Figure") and row["caption"] for row in rows)
+
+
+def test_an_article_never_takes_the_picture_of_its_neighbour(tmp_path):
+    files = {f"{name}.xml": xml(name, "fig1", "fig2") for name in "abc"}
+    files |= {"a/fig1.png": png(1), "b/fig1.png": png(2), "x/fig2.png": png(3), "y/fig2.png": png(4)}
+    rows = read_table(extract([write(tmp_path / "in", files)], tmp_path / "out").manifest)
+    assert [row["source"] for row in rows] == ["in/a/fig1.png", "", "in/b/fig1.png", "", "", ""]
+
+
+def test_a_column_of_ones_own_from_an_older_manifest_is_kept_when_figcls_now_has_its_name(tmp_path):
+    source = write(tmp_path / "in", {"a.xml": xml("a", "1"), "1.png": png()})
+    (row,) = read_table(manifest := extract([source], tmp_path / "out").manifest)
+    old = list(row)[: list(row).index("mentions")]
+    write_table(manifest, [row | {"title": "mine"}], [*old, "title"])
+    write_table(manifest.with_name(".extracted.csv"), [row], old)
+    (row,) = read_table(extract([source], tmp_path / "out", overwrite=True).manifest)
+    assert (row["title"], row["input_title"]) == ("", "mine")

@@ -65,7 +65,7 @@ def read_xml(place: Place, path: Path, name: str) -> Iterator[tuple[Article | No
         items = []
         for figure in article.figures:
             row = figure_row(article, figure, name, f"{hash_bytes(data, 20)}-{number}", record)
-            if files := [file for href in figure.hrefs if (file := place.locate(path.parent, href))]:
+            if files := [file for href in figure.hrefs if (file := place.locate(path, href))]:
                 best = min(files, key=lambda file: file.suffix.lower() in NOT_DECODED)
                 items.append(picture(place, best, row, article.fulltext))
             else:

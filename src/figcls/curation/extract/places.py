@@ -3,6 +3,7 @@
 import os
 import posixpath
 import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
@@ -45,8 +46,8 @@ class Place:
     """With links resolved."""
     prefix: str = ""
     """What the manifest puts before the names of its files."""
-    _listing: tuple[Path | None, dict[str, str]] = field(default=(None, {}), repr=False)
-    _below: tuple[Path | None, list[Path]] = field(default=(None, []), repr=False)
+    _listings: dict[Path, dict[str, str]] = field(default_factory=dict, repr=False)
+    _below: tuple[Path | None, dict[str, dict[Path, str | None]]] = field(default=(None, {}), repr=False)
 
     def name(self, path: Path) -> str:
         """What the manifest calls a file. It never depends on where the input lies."""
@@ -73,26 +74,32 @@ class Place:
         except OSError as error:
             raise FigclsError(f"{self.name(path)} cannot be read: {error.strerror}.") from None
 
-    def locate(self, folder: Path, href: str) -> Path | None:
-        """The file that `href` names from `folder`, or else one of the same stem with another image extension.
+    def locate(self, article: Path, href: str) -> Path | None:
+        """The file that `href` names from the XML file `article`, or else one of its stem with another extension.
 
-        If neither is there, it is looked for by its name alone, also in the folders below that hold no article.
+        Failing that, it may lie in a folder below: in that of the article's name, or in just one that is no article's.
         """
-        if found := self._beside(folder, href):
+        if (found := self._beside(article.parent, href)) or href.startswith(("/", "..", "file:")):
             return found
-        if href.startswith(("/", "..", "file:")):
-            return None
-        return next(filter(None, (self._beside(own, file_name(href)) for own in self._folders(folder))), None)
+        name = file_name(href)
+        holders = self._stems_below(article.parent).get(folded(stem(name)), {})
+        own = [folder for folder, owner in holders.items() if owner in (None, article.stem)]
+        own = [folder for folder in own if holders[folder] or folder == article.parent] or own
+        return self._beside(own[0], name) if len(own) == 1 else None
 
-    def _folders(self, folder: Path) -> list[Path]:
+    def _stems_below(self, folder: Path) -> dict[str, dict[Path, str | None]]:
+        """For each file's stem, the folders that hold it, each with the article that it is named after, if any."""
         if self._below[0] != folder:
-            self._below = folder, []
+            self._below, articles = (folder, defaultdict(dict)), set[str]()
             for way, inner, files in os.walk(folder):
-                if way != str(folder) and any(name.lower().endswith(XML) for name in files):
+                here, xml = Path(way), {Path(name).stem for name in files if name.lower().endswith(XML)}
+                articles = xml if here == folder else articles
+                if xml and here != folder:
                     inner.clear()
-                else:
-                    inner[:] = sorted(name for name in inner if not name.startswith("."))
-                    self._below[1].append(Path(way))
+                    continue
+                owner = next((part for part in here.relative_to(folder).parts if part in articles), None)
+                for name in files:
+                    self._below[1][folded(stem(name))][here] = owner
         return self._below[1]
 
     def _beside(self, folder: Path, href: str) -> Path | None:
@@ -109,11 +116,13 @@ class Place:
 
     def _names(self, folder: Path) -> dict[str, str]:
         """A folder's files, by their own and their folded names. Thousands of articles may share the folder."""
-        if self._listing[0] != folder:
+        listing = self._listings.pop(folder, None)
+        if listing is None:
             try:
                 with os.scandir(folder) as found:
                     names = sorted(entry.name for entry in found if not is_folder(entry))
             except OSError:
                 return {}
-            self._listing = folder, {folded(name): name for name in names} | {name: name for name in names}
-        return self._listing[1]
+            listing = {folded(name): name for name in names} | {name: name for name in names}
+        self._listings = dict([*self._listings.items()][-2:]) | {folder: listing}  # those used last
+        return listing
