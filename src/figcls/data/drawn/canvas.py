@@ -33,6 +33,6 @@ def box(axes: Axes, x: float, y: float, width: float, height: float, fill: Any, 
 
 
 def picture(axes: Axes) -> Image.Image:
-    drawn = FigureCanvasAgg(axes.get_figure(root=True))
+    drawn = FigureCanvasAgg(axes.figure.figure)
     drawn.draw()
     return Image.fromarray(np.asarray(drawn.buffer_rgba())).convert("RGB")
