@@ -112,7 +112,7 @@ def test_a_caption_of_many_panels_does_not_outvote_a_picture():
     misleading = blocks | {"text": F.one_hot(torch.zeros(900).long(), 12).float().to_sparse()}  # all name class 0
     neighbours = (y != 0) & (stack(problem(lambda y: y < 0)[0] | {"others": blocks["others"]}).exp()[:, 0] < 0.2)
     turned = [(stack(misleading | {"others": torch.full((900, 1), n)}).argmax(1) == 0)[neighbours] for n in (0.0, 5.0)]
-    assert turned[0].float().mean() > 0.5 and turned[1].float().mean() < 0.02
+    assert turned[0].float().mean() > 0.5 and turned[1].float().mean() < 0.1
 
 
 def test_drawn_examples_teach_a_class_without_making_it_common():

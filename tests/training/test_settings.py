@@ -18,7 +18,7 @@ def quick(drawn, tiny_resnet, tiny_vit, tiny_bert):
     own = {
         "auto": [f"backbone={tiny_vit}", f"text_encoder={tiny_bert}"],
         "resnet_pinv": [f"backbone={tiny_resnet}", "network_size=32"],
-        "finetune": [f"backbone={tiny_resnet}", "network_size=32", "fit.epochs=2"],
+        "finetune": [f"backbone={tiny_resnet}", "network_size=32", "fit.epochs=2", "precision=float32"],
         "googlenet_prelu": ["network_size=64", "fit.epochs=1", "snapshot=1"],
         "viewpoint": SMALL[:2],
         "text_svm": ["folds=2"],
@@ -93,7 +93,7 @@ def test_own_callbacks_and_loggers_take_part(experiment, logged, split, quick, t
         *quick[experiment], "+trainer.callbacks=[{_target_:support.Witness}]", logger, f"out={tmp_path / 'run'}"
     )
     written = [float(row[logged]) for row in read_table(next(tmp_path.rglob("metrics.csv"))) if row[logged]]
-    assert result.score == result.metrics[split]["accuracy"] == pytest.approx(max(written), abs=1e-6)
+    assert result.score == result.metrics[split]["accuracy"] == pytest.approx(written[-1], abs=1e-6)
     assert logged in Witness.seen["logged"] and list(result.out.glob("events.*"))
     if experiment == "auto":  # the module holds the model, and each epoch brought it every figure
         assert [row for batch in Witness.seen["batches"] for row in batch.rows] == list(range(48)) * 2

@@ -28,7 +28,7 @@ def flowchart(rng: Random) -> Image.Image:
             name = f"$q_{layer}$" if shapes == ["circle"] else name
             outline = {"boxstyle": f"{pick(rng, shapes)},pad=0.45", "fc": pick(rng, fills), "lw": 0.9}
             nodes.append(axes.text(x, y, name, ha="center", va="center", size=9, family=font, bbox=outline))
-            for source in {pick(rng, before) for _ in range(rng.integers(1, 3))} if before else ():
+            for source in dict.fromkeys(pick(rng, before) for _ in range(rng.integers(1, 3))) if before else ():
                 ends = {"patchA": source.get_bbox_patch(), "patchB": nodes[-1].get_bbox_patch()}
                 arrow = {"arrowstyle": "-|>", "color": "black", "lw": 0.8, "connectionstyle": f"arc3,rad={bend}"}
                 axes.annotate("", (x, y), source.get_position(), arrowprops=arrow | ends)
