@@ -61,10 +61,11 @@ def read_xml(place: Place, path: Path, name: str) -> Iterator[tuple[Article | No
     except FigclsError as error:
         yield None, [failure({"article": name, "source": place.name(path)}, error, "unreadable XML")]
         return
+    hashed = hash_bytes(data, 20)
     for number, article in enumerate(articles):
         items = []
         for figure in article.figures:
-            row = figure_row(article, figure, name, f"{hash_bytes(data, 20)}-{number}", record)
+            row = figure_row(article, figure, name, f"{hashed}-{number}", record)
             if files := [file for href in figure.hrefs if (file := place.locate(path, href))]:
                 best = min(files, key=lambda file: file.suffix.lower() in NOT_DECODED)
                 items.append(picture(place, best, row, article.fulltext))

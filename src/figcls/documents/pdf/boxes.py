@@ -14,6 +14,10 @@ def area(box: Box) -> float:
     return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
 
 
+def grown(box: Box, by: float) -> Box:
+    return box[0] - by, box[1] - by, box[2] + by, box[3] + by
+
+
 def overlap_x(a: Box, b: Box) -> float:
     """The width that two boxes share. Where they are apart, it is less the gap between them."""
     return min(a[2], b[2]) - max(a[0], b[0])

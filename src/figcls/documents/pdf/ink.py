@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from figcls.documents.pdf.boxes import area, overlap_x, overlap_y, share_inside, union
+from figcls.documents.pdf.boxes import area, grown, overlap_x, overlap_y, share_inside, union
 from figcls.documents.pdf.captions import Caption
 from figcls.documents.pdf.prose import LONG_LINE, MARGIN, Prose, paragraphs
 from figcls.documents.pdf.text import Line, Page
@@ -56,7 +56,7 @@ def read_ink(
             barriers.append(box)
         else:
             labels += [line.box for line in block]
-    graphics = [box for box in graphics if not any(share_inside(box, _grown(other, 3)) > 0.8 for other in barriers)]
+    graphics = [box for box in graphics if not any(share_inside(box, grown(other, 3)) > 0.8 for other in barriers)]
     return Ink(graphics, labels, barriers)
 
 
@@ -116,7 +116,7 @@ def _marks(ink: np.ndarray, lines: Sequence[Line]) -> list[Box]:
     boxes = np.array([(x.start, y.start, x.stop, y.stop) for y, x in pieces], float).reshape(-1, 4)
     text = np.zeros(ink.shape, bool)
     for line in lines:
-        text[_cells(_grown(line.box, 0.25 * line.style.size))] = True
+        text[_cells(grown(line.box, 0.25 * line.style.size))] = True
     left, top, right, bottom = boxes.astype(int).T
     letters = text[top, left] & text[bottom - 1, right - 1] & text[top, right - 1] & text[bottom - 1, left]
     letters &= text[(top + bottom) // 2, (left + right) // 2]
@@ -129,17 +129,13 @@ def _without_frames(grey: np.ndarray, marks: list[Box], lines: Sequence[Line], c
         frames = [box for box in marks if share_inside(caption, box) > 0.9 and area(box) > 1.05 * area(caption)]
         if frame := min(frames, key=area, default=None):
             paper = int(np.median(grey[_cells(caption)].max(axis=1)))
-            ink, inside = np.zeros(grey.shape, bool), _cells(_grown(frame, -FRAME))
+            ink, inside = np.zeros(grey.shape, bool), _cells(grown(frame, -FRAME))
             ink[inside] = abs(grey[inside].astype(int) - paper) > FAINTEST
             for rows in (slice(None, 6), slice(-6, None)):  # rounded corners
                 ink[inside][rows, :6] = ink[inside][rows, -6:] = False
-            ink[_cells(_grown(caption, 2))] = False
+            ink[_cells(grown(caption, 2))] = False
             marks = [box for box in marks if box not in frames and share_inside(box, frame) < 1] + _marks(ink, lines)
     return marks
-
-
-def _grown(box: Box, by: float) -> Box:
-    return box[0] - by, box[1] - by, box[2] + by, box[3] + by
 
 
 def _cells(box: Box) -> tuple[slice, slice]:

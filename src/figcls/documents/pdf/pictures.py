@@ -8,10 +8,10 @@ from typing import Any
 import imagecodecs
 import numpy as np
 import pypdfium2 as pdfium
-from PIL import Image, ImageChops, ImageStat
+from PIL import ExifTags, Image, ImageChops, ImageStat
 from pypdfium2 import raw
 
-from figcls.documents.pdf.boxes import area, share_inside, turned
+from figcls.documents.pdf.boxes import area, grown, share_inside, turned
 from figcls.documents.pdf.figures import Part
 from figcls.documents.pdf.text import Page
 from figcls.documents.records import Box
@@ -20,7 +20,6 @@ LEAST_SCALE, MOST_SCALE = 3, 8
 """Pixels a point: 216 and 576 dots an inch."""
 LONGEST_SIDE, MOST_PIXELS = 4000, 100e6
 """Of a rendering, and of an embedded image that is kept."""
-ORIENTATION = 0x0112
 PADDING = 2  # points
 MOST_DIFFERENCE = 9
 """In mean grey levels, between an embedded image and the page where it lies. More shows a mask, a clip or a turn."""
@@ -52,8 +51,7 @@ def picture(document: pdfium.PdfDocument, parts: Sequence[Part]) -> bytes:
     )
     longest = max(max(box[2] - box[0], box[3] - box[1]) for _, box in parts)
     scale = min(max(LEAST_SCALE, sharpest), MOST_SCALE, LONGEST_SIDE / longest)
-    padded = ((page, (box[0] - PADDING, box[1] - PADDING, box[2] + PADDING, box[3] + PADDING)) for page, box in parts)
-    arrays = [render(document, page, scale, box) for page, box in padded]
+    arrays = [render(document, page, scale, grown(box, PADDING)) for page, box in parts]
     width = max(array.shape[1] for array in arrays)
     arrays = [np.pad(array, ((0, 0), (0, width - array.shape[1]), (0, 0)), constant_values=255) for array in arrays]
     return _png(np.concatenate(arrays))
@@ -111,7 +109,11 @@ def _embedded(document: pdfium.PdfDocument, page: Page, image: pdfium.PdfImage, 
             bytes(image.get_data(decode_simple=True)) if image.get_filters(skip_simple=True) == ["DCTDecode"] else b""
         )
         decoded = Image.open(io.BytesIO(data), formats=["JPEG"]) if data else None
-        if decoded is None or decoded.mode not in ("L", "RGB") or decoded.getexif().get(ORIENTATION, 1) != 1:
+        if (
+            decoded is None
+            or decoded.mode not in ("L", "RGB")
+            or decoded.getexif().get(ExifTags.Base.Orientation, 1) != 1
+        ):
             data, decoded = b"", image.get_bitmap().to_pil().convert("RGB")
         else:
             decoded.draft("L", (64, 64))

@@ -96,10 +96,10 @@ def follows(line: Line, above: Line, spacing: float = 1.75) -> bool:
     return 0.6 < step < spacing and abs(line.style.size - above.style.size) < 0.7 and overlap_x(line.box, above.box) > 0
 
 
-def paragraphs(lines: Sequence[Line], spacing: float = 1.75) -> list[list[Line]]:
+def paragraphs(lines: Sequence[Line]) -> list[list[Line]]:
     found: list[list[Line]] = []
     for line in lines:
-        if found and follows(line, found[-1][-1], spacing):
+        if found and follows(line, found[-1][-1]):
             found[-1].append(line)
         else:
             found.append([line])
