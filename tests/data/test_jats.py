@@ -268,6 +268,31 @@ def test_credit_and_the_sentences_that_cite_a_figure(linked):
     assert [figure.mentions for figure in found.figures] == [f"Lee et al. saw less (Fig. 1A). {both}", both, ""]
 
 
+@pytest.mark.parametrize(
+    ("markup", "text", "bold"),
+    [
+        ("<p>A liver.</p>", "A liver.", []),
+        ("<title><bold>Moss  grows.</bold></title><p>\n<bold> a </bold> wet, (<bold>b</bold>) dry</p>", "Moss grows. a wet, (b) dry", ["Moss grows.", "a", "b"]),
+        ("<p>feija\u0303o <italic><bold>A<bold>–C</bold></bold></italic><bold> </bold>x</p>", "feijão A–C x", ["A–C"]),
+        ("<p>Cells.</p><supplementary-material><bold>Data</bold></supplementary-material><p><bold>B</bold></p>", "Cells. B", ["B"]),
+    ],
+)  # fmt: skip
+def test_the_bold_stretches_of_a_caption(markup, text, bold):
+    [figure] = graphics(f"<fig><caption>{markup}</caption>{GRAPHIC}</fig>")
+    assert figure.caption == text and [text[start:end] for start, end in figure.bold] == bold
+
+
+def test_bold_stretches_count_from_the_start_of_joined_captions():
+    jats_group = f"<fig-group><caption><p>Moss.</p></caption><fig><caption><p><bold>a</bold> wet</p></caption>{GRAPHIC}</fig></fig-group>"
+    elsevier = (
+        '<article xmlns:ce="x"><item-info/><ce:figure><ce:caption><ce:simple-para>Moss.</ce:simple-para></ce:caption><ce:figure>'
+        '<ce:caption><ce:simple-para><ce:bold>a</ce:bold> wet</ce:simple-para></ce:caption><ce:link locator="gr1"/></ce:figure></ce:figure></article>'
+    )
+    for data in (xml(jats_group), elsevier):
+        [figure] = XmlReader().read(data.encode(), "a.xml")[0].figures
+        assert (figure.caption, figure.bold) == ("Moss. a wet", ((6, 7),))
+
+
 def test_elseviers_own_xml():
     data = (
         '<article xmlns:ce="http://www.elsevier.com/xml/common/dtd"><item-info><ce:pii>S12-3(4)</ce:pii><ce:doi>10.5555/e</ce:doi>'

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from figcls.documents.jats import Element, citing_sentences, plain_text
+from figcls.documents.jats import Element, citing_sentences, plain_text, text_and_bold
 from figcls.documents.jats_reader import RETRACTED
 from figcls.documents.labels import as_mentions
 from figcls.documents.licences import licence_in
@@ -20,11 +20,12 @@ def read_elsevier(root: Element) -> Article:
     figures = []
     for link in root.xpath(".//figure/link"):
         owners = list(link.iterancestors("figure"))[::-1]  # a figure may hold one for each of its panels
-        texts = (plain_text(part) for owner in owners for part in owner.iterchildren("caption", "legend"))
+        caption, bold = text_and_bold(part for owner in owners for part in owner.iterchildren("caption", "legend"))
         locator, pii = link.get("locator", ""), "".join(filter(str.isalnum, first(".//item-info/pii")))
         figure = ArticleFigure(
             label=next(filter(None, (plain_text(owner.find("label")) for owner in owners)), ""),
-            caption=" ".join(filter(None, texts)),
+            caption=caption,
+            bold=bold,
             figure_id=owners[0].get("id", ""),
             credit=" ".join(plain_text(part) for owner in owners for part in owner.iterchildren("source", "copyright")),
             hrefs=[name + size for size in ("_lrg", "") for name in (locator, f"1-s2.0-{pii}-{locator}")],

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from html.entities import html5
+from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -45,6 +46,7 @@ _BLOCKS = {
 }
 _FLOATS = ("fig", "fig-group", "figure", "table-wrap", "supplementary-material", "sub-article")
 _LINK = re.compile("\ue000([^\ue001]*)\ue001")
+_BOLD_FLAG = "\0"  # XML cannot hold this character
 _NOT_PROSE = {"alt-text", "annotation", "annotation-xml", "object-id", "permissions", "supplementary-material"}
 
 
@@ -115,6 +117,21 @@ def plain_text(element: Element | None) -> str:
     return "" if element is None else unicodedata.normalize("NFC", " ".join("".join(_collect(element, [])).split()))
 
 
+def text_and_bold(elements: Iterable[Element | None]) -> tuple[str, tuple[tuple[int, int], ...]]:
+    """The plain texts of the elements on one line, and the start and end of each stretch of it that is bold."""
+    parts = [element for element in elements if element is not None]
+    text = " ".join(filter(None, map(plain_text, parts)))
+    flagged = " ".join("".join(_collect(part, [], flag_bold=True)) for part in parts)
+    # Spaces are tidied in `text`, so the two are matched by the other characters alone.
+    places = (match.start() for match in re.finditer(r"\S", text))
+    spans: list[tuple[int, int]] = []
+    for index, piece in enumerate(unicodedata.normalize("NFC", flagged).split(_BOLD_FLAG)):
+        own = list(islice(places, len("".join(piece.split()))))
+        if index % 2 and own:
+            spans.append((own[0], own[-1] + 1))
+    return text, tuple(spans)
+
+
 def citing_sentences(links: Iterable[tuple[Element, str]]) -> dict[str, list[str]]:
     """For each id, the sentences that hold a link to it. A link is given with its ids. The tree is spoiled by this."""
     paragraphs: dict[Element, None] = {}
@@ -132,16 +149,18 @@ def citing_sentences(links: Iterable[tuple[Element, str]]) -> dict[str, list[str
     return found
 
 
-def _collect(element: Element, pieces: list[str]) -> list[str]:
+def _collect(element: Element, pieces: list[str], flag_bold: bool = False) -> list[str]:
     pieces.append(element.text or "")
     for child in element:
         if (tag := child.tag) == "tex-math":
             if element.tag != "alternatives" and element.find("math") is None:
                 pieces.append(re.sub(r"(?s)\A.*\\begin\{document\}|\\end\{document\}", "", child.text or ""))
+        elif flag_bold and tag == "bold":
+            pieces += _BOLD_FLAG, *_collect(child, []), _BOLD_FLAG
         elif tag not in _NOT_PROSE:
             space = " " if tag in _BLOCKS else ""
             pieces.append(space)
-            _collect(child, pieces).append(space)
+            _collect(child, pieces, flag_bold).append(space)
         pieces.append(child.tail or "")
     return pieces
 

@@ -9,7 +9,7 @@ from functools import reduce
 from lxml import etree
 
 from figcls.documents import labels
-from figcls.documents.jats import Element, citing_sentences, full_text, plain_text
+from figcls.documents.jats import Element, citing_sentences, full_text, plain_text, text_and_bold
 from figcls.documents.licences import RESERVED, Licence, licence_in, stricter
 from figcls.documents.records import Article, ArticleFigure
 
@@ -86,11 +86,13 @@ def _graphics(article: Element) -> Iterator[tuple[list[str], ArticleFigure]]:
         seen |= marks
         own = [choices[0].find("label"), choices[0].find("caption")]
         texts = [*(part for owner in (*owners, *twins) for part in owner.iterchildren("caption", "legend")), *own]
+        caption, bold = text_and_bold(text for text in texts if label or text is not own[0])
         yield (
             [owner.get("id") for owner in (figure, *twins, *owners[:-1]) if owner.get("id")],
             ArticleFigure(
                 label=label or plain_text(own[0]),
-                caption=" ".join(filter(None, (plain_text(text) for text in texts if label or text is not own[0]))),
+                caption=caption,
+                bold=bold,
                 figure_id=figure.get("id", ""),
                 licence=_own_licence(choices[0], article),
                 credit=" ".join(

@@ -30,6 +30,8 @@ class ArticleFigure:
     """From 1."""
     box: Box | None = None
     """In points from the top left of the page as it is shown."""
+    bold: tuple[tuple[int, int], ...] = ()
+    """The start and end of each stretch of `caption` in bold type, in which publishers set the panels' letters."""
 
 
 @dataclass(frozen=True)
