@@ -6,10 +6,15 @@ from typing import Any
 from figcls.errors import FigclsError
 from figcls.registry import register
 
-__all__ = ["Extractor", "FigclsError", "features", "load", "read_image", "register"]
+__all__ = ["Extractor", "FigclsError", "features", "load", "read_image", "register", "split_caption"]
 
 # Imported on first use, so that `figcls --help` does not wait for torch.
-_HOMES = {"Extractor": "features.base", "load": "engine.predictor", "read_image": "data.images.reader"}
+_HOMES = {
+    "Extractor": "features.base",
+    "load": "engine.predictor",
+    "read_image": "data.images.reader",
+    "split_caption": "curation.panels.subcaptions",
+}
 
 
 def __getattr__(name: str) -> Any:
