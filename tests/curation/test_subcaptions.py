@@ -13,7 +13,7 @@ import figcls
 from figcls.curation.panels.subcaptions import LONGEST_CAPTION, named_letters, split_caption
 from figcls.documents.xml_reader import XmlReader
 
-FORMS = ["({})", "( {} )", "[{}]", "{})", "{},", "{}.", "{}:", "{} –", "({}).", "Panel {}:", "{}"]
+FORMS = ["({})", "( {} )", "[{}]", "{})", "{},", "{}.", "{}:", "{} –", "({}).", "Panel {}:", "Figure 3{}:", "3{}", "{}"]
 
 
 def test_the_example_runs_and_the_arguments_are_explained():
@@ -68,6 +68,7 @@ def test_a_group_of_letters_shares_its_text(group, letters):
         ("The cyst is large (A). It has shrunk (B).", ["The cyst is large.", "It has shrunk."]),
         ("The cyst (A, arrow). Its wall (B, star).", ["The cyst (A, arrow).", "Its wall (B, star)."]),
         ("CT (a) shows a dense mass, and MRI (b) a cyst.", ["CT shows a dense mass.", "MRI a cyst."]),
+        ("Oak. A Bark in May; B. Leaf.", ["Oak. Bark in May.", "Oak. Leaf."]),
         ("Oak trees(A) Bark. (B) Leaf.", ["Oak trees. Bark.", "Oak trees. Leaf."]),
         ("Oak (A) Bark (B) Leaf", ["Oak Bark.", "Oak Leaf."]),
         ("Oak.\n(A)\u00a0Bark.\n(B)\u2009Leaf.", ["Oak. Bark.", "Oak. Leaf."]),
@@ -116,6 +117,7 @@ def test_each_panel_gets_its_own_text(caption, texts):
         "Yield by plot. a P < 0.05 against water; b P < 0.01 against soil.",
         "The cells of Fig. 2A, Fig. 2 (B) and Figure 3 (C) (H and E, ×40).",
         "Chlorophyll a and b after 24 h at 37 °C.",
+        "Spectra of the ester (2a) and the acid (2b), as in Fig. 1A. See also Figure 1B. Lines are fits.",
         "Liver (A).",
     ],
 )

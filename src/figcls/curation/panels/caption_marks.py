@@ -30,6 +30,9 @@ _CANDIDATE = re.compile(
     rf"(?P<letters>{_LETTER}(?:(?(open)(?: ?\){_JOIN}\( ?|{_JOIN})|\)?{_JOIN}){_LETTER}){{0,25}})"
     r"(?P<close> ?[)\]])?"
 )
+_NUMBERED = re.compile(
+    r"\(\d{1,2}(?P<bracketed>[A-Z])\)|(?<![\w(-])(?:Fig(?:ure|\.)? ?)?\d{1,2}(?P<bare>[A-Za-z])[.:)]? (?=[A-Z][a-z])"
+)
 _PART = re.compile(rf"({_DASH})?[( ]*\b({_LETTER})")
 _ASIDE = re.compile(r"\((?:[^()]|\([^()]{0,80}\)){0,200}\)")
 
@@ -47,7 +50,7 @@ _THING = re.compile(
 # What may stand after it.
 _PUNCTUATION = re.compile(r" ?[,:](?=[ A-Za-z])|\.,?(?= |[A-Z][a-z])| ?[-–—|] |; ")
 _FORMULA = re.compile(r" ?[=<>≤≥±+/]|[-‐]\w|,? ?[Pp] ?[<=>]| \d+.\w{3,6}.old| (?:cell|lymphocyte)s?\b")
-_SPECIES = re.compile(r"\. [a-z]{3}")
+_SPECIES = re.compile(r"\. [a-z]{3,}(?![-\w])")
 _GLOSSARY_ENTRY = re.compile(r"[^;.]{0,40}[;.] (?:[A-Z]{2,5}|[a-z]{2,3}|[K-Zk-z])[,:] [A-Za-z][^;.]{0,40}[;.]")
 
 
@@ -66,7 +69,8 @@ class Mark:
 
 def find_marks(caption: str, bold: Sequence[tuple[int, int]] = ()) -> list[Mark]:
     """The marks of the caption's panels from left to right. Cross references, as in `see (A)`, are among them."""
-    candidates = _doubting_initials(caption, list(_candidates(caption, bold)))
+    candidates = _doubting_initials(caption, [*_candidates(caption, bold), *_numbered(caption)])
+    candidates.sort(key=lambda mark: mark.start)
     runs = [
         _run([mark for mark in candidates if mark.letters[0] in alphabet], alphabet)
         for alphabet in (ascii_uppercase, ascii_lowercase)
@@ -101,8 +105,7 @@ def _candidates(caption: str, bold: Sequence[tuple[int, int]]) -> Iterator[Mark]
         before, after = caption[max(0, start - 24) : start], caption[place : place + 24]
         if not letters or _OTHER_FIGURE.search(before):
             continue
-        opens = bool(_FULL_STOP.search(before)) and not _NO_FULL_STOP.search(before)
-        is_sure = first in in_bold or bool(match["word"])
+        opens, is_sure = _opens(before), first in in_bold or bool(match["word"])
         if match["open"] and match["close"]:
             yield Mark(start, place, letters, "bracketed", STRONG, bool(_FULL_STOP.search(before)))
         elif not is_sure and not match["close"] and _FORMULA.match(after):
@@ -120,6 +123,21 @@ def _candidates(caption: str, bold: Sequence[tuple[int, int]]) -> Iterator[Mark]
                 evidence = FAIR if is_sure else _evidence(letters, before, after, opens)
             if evidence is not None:
                 yield Mark(start, place + (stop.end() if stop else 0), letters, style, evidence, opens)
+
+
+def _numbered(caption: str) -> Iterator[Mark]:
+    """Letters behind their figure's number, as in `Figure 3A: Liver` and `3B Lung`. Within a sentence, `Fig. 2A` cites
+    another figure and `2a` is a chemical compound."""
+    for match in _NUMBERED.finditer(caption):
+        before, letter = caption[max(0, match.start() - 24) : match.start()], match["bracketed"] or match["bare"]
+        opens = _opens(before)
+        if opens or (letter.isupper() and match[0][0] != "F" and not re.search(r"(?i)\bfig\w*\.? ?$", before)):
+            style: Style = "bracketed" if match["bracketed"] else "bare"
+            yield Mark(*match.span(), letter, style, FAIR if opens and letter in "ABab" else WEAK, opens)
+
+
+def _opens(before: str) -> bool:
+    return bool(_FULL_STOP.search(before)) and not _NO_FULL_STOP.search(before)
 
 
 def _in_aside(caption: str, match: re.Match[str], letters: str, end: int, is_sure: bool) -> Iterator[Mark]:
@@ -233,11 +251,14 @@ def _between(weak: list[Mark], letter: str, previous: Mark | None, following: Ma
 
 
 def _first_mark(weak: list[Mark], letter: str, second: Mark) -> Mark | None:
-    """`A` is also a word, so it is a mark only before a `B` that is like it. The nearest is the likeliest."""
+    """`A` is also a word, so it is a mark only before a `B` that is like it or sure. The nearest is the likeliest."""
     fitting = [mark for mark in weak if mark.letters[0] == letter and mark.start < second.start]
-    fitting = [
-        mark for mark in fitting if _alike(mark, second) or (mark.style in ("punctuated", "genus") and mark.evidence)
-    ]
+    if second.evidence <= WEAK:
+        fitting = [mark for mark in fitting if _alike(mark, second)]
+    elif second.style == "bracketed":
+        fitting = [mark for mark in fitting if mark.style != "bare" and (mark.evidence or _alike(mark, second))]
+    else:
+        fitting = [mark for mark in fitting if mark.style != "bare" or mark.opens or _alike(mark, second)]
     return max(
         fitting, key=lambda mark: (mark.opens and (second.opens or mark.letters.islower()), mark.start), default=None
     )
