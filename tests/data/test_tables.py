@@ -126,3 +126,13 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_table(tmp_path / "t.csv", rows(), ["id"])
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("block", [8, 12, 64])
+def test_a_table_that_is_read_in_pieces_is_read_whole(encoding, block, tmp_path, monkeypatch):
+    """The first letter that tells the encoding may come late, and lie across two pieces."""
+    monkeypatch.setattr("figcls.data.text_files.BLOCK", block)
+    captions = ["plain"] * 20 + ["é" * n + " µm" for n in range(9)]
+    (tmp_path / "t.csv").write_bytes("\n".join(["caption", *captions]).encode(encoding))
+    assert read_table(tmp_path / "t.csv") == [{"caption": caption} for caption in captions]

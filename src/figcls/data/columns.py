@@ -21,6 +21,8 @@ MODEL_COLUMNS = (*ANSWERS, "fingerprint", "split_group", "label_probability", "s
 """All that `predict`, `train` and `evaluate` add to a manifest."""
 SORTED_BY = "sorted_by"
 """Where `figcls sort` names its model. It passes into `labels.csv`, and tells training what to correct."""
+BEST_CLASS = "best_class"
+"""Where `figcls export` puts a person's label or, failing that, a model's answer."""
 PROBABILITY = "probability_"
 """Before a class's name, the column of its probability."""
 

@@ -40,6 +40,8 @@ class Figure:
     """Figures of one group (compound figure, article, patient) always stay on the same side of a split."""
     split: str | None = None
     """`train`, `val` or `test`."""
+    skip: bool = False
+    """Whether a person set the figure aside, so that it is never trained on, scored or exported."""
     folders: tuple[str, ...] = field(default=(), compare=False)
     """Those on the way to the image, as its source gives it. One may be a patient's or an article's."""
     split_group: str | None = None

@@ -13,13 +13,17 @@ def label_key(label: str) -> str:
     return re.sub(r"\A(-?\d+)[.,]0+\Z", r"\1", label).casefold()
 
 
-def unify_labels(figures: Sequence[Figure], classes: Collection[str] = ()) -> dict[str, list[str]]:
-    """Give each class one spelling: that in `classes`, or else the commonest. Returns the others, by that spelling."""
-    counts = Counter(figure.label for figure in figures if figure.label)
+def spellings(counts: Counter[str], classes: Collection[str] = ()) -> dict[str, str]:
+    """For each counted label that is not among `classes`, its class's spelling: that in `classes`, or the commonest."""
     chosen = {label_key(name): name for name in classes}
     for label in sorted(counts, key=lambda label: (len(label), -counts[label], label)):
         chosen.setdefault(label_key(label), label)
-    renamed = {label: chosen[label_key(label)] for label in sorted(counts) if label not in classes}
+    return {label: chosen[label_key(label)] for label in sorted(counts) if label not in classes}
+
+
+def unify_labels(figures: Sequence[Figure], classes: Collection[str] = ()) -> dict[str, list[str]]:
+    """Give each class one of its `spellings`. Returns the others, by that spelling."""
+    renamed = spellings(Counter(figure.label for figure in figures if figure.label), classes)
     for figure in figures:
         figure.label = figure.label and renamed.get(figure.label, figure.label)
     others = defaultdict(list)

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from numbers import Real
@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from figcls.data.columns import ALIASES, ANSWERS, COLUMNS, column_key
-from figcls.data.text_files import decode_file
+from figcls.data.text_files import TextFile, text_file
 from figcls.errors import FigclsError
 from figcls.runtime.console import log
 from figcls.runtime.files import atomic_file
@@ -35,6 +35,10 @@ HEADER_LINES = 30
 FORMULA = re.compile(r"[' \t\r\n]*[=+\-@]")
 NUMBER = re.compile(r"[+-]?[0-9]*\.?[0-9]+([eE][+-]?[0-9]+)?")
 
+Rows = Sequence[dict[str, str]]
+NewList = Callable[[], Any]
+"""Makes the lists that hold a table: `list`, or a `Spool` for a table that need not fit in memory."""
+
 _LIMIT = threading.Lock()
 
 
@@ -50,24 +54,43 @@ def unescape(cell: str) -> str:
 
 def read_table(path: str | Path, encoding: str | None = None) -> list[dict[str, str]]:
     """The rows of a CSV, TSV or JSONL file or a workbook that are not blank. Each has every column, all as text."""
-    return load_table(Path(path).expanduser(), encoding)[0]
+    return list(load_table(Path(path).expanduser(), encoding)[0])
 
 
-def load_table(path: Path, encoding: str | None = None) -> tuple[list[dict[str, str]], bool]:
+def load_table(path: Path, encoding: str | None = None, new_list: NewList = list) -> tuple[Rows, bool]:
     """The rows, as `read_table` gives them, and whether the file's encoding was only assumed."""
     if path.suffix.lower() in WORKBOOKS and not _is_text(path):
         return _read_workbook(path), False
-    text, assumed = decode_file(path, encoding)
-    if path.suffix.lower() in JSONL or re.match(r'[\s\[]*\{\s*"', text):
-        return _read_jsonl(text, path), assumed
-    delimiter, skipped, spaced = _find_header(text)
+    file = text_file(path, encoding)
+    head = "".join(islice(file.lines(), HEADER_LINES))[:100_000]
+    if path.suffix.lower() in JSONL or re.match(r'[\s\[]*\{\s*"', head):
+        return as_rows(_json_records(file), path, new_list), file.assumed
+    delimiter, skipped, spaced = _find_header(head)
     try:
-        return _read_delimited(text, path, skipped, delimiter=delimiter, skipinitialspace=spaced), assumed
+        return _read_delimited(file, skipped, new_list, delimiter=delimiter, skipinitialspace=spaced), file.assumed
     except _QuoteError:
         if delimiter != "\t":
             raise
         # Many programs write tabs and no quoting at all, so that a quotation mark is just a character.
-        return _read_delimited(text, path, skipped, delimiter=delimiter, quoting=csv.QUOTE_NONE), assumed
+        return _read_delimited(file, skipped, new_list, delimiter=delimiter, quoting=csv.QUOTE_NONE), file.assumed
+
+
+def as_rows(records: Iterable[Mapping[str, Any]], path: Path, new_list: NewList = list) -> Rows:
+    """Records of any values, as JSON and Parquet have them, as the rows of the table `path`."""
+    partial, rows = new_list(), new_list()
+    spellings: dict[tuple[str, ...], list[str]] = {}
+    for record in records:
+        if (keys := tuple(record)) not in spellings:
+            spellings[keys] = _names([_json_text(key) for key in keys], path)
+        cells = [_json_text(value) for value in record.values()]
+        if any(map(str.strip, cells)):
+            partial.append(dict(zip(spellings[keys], cells, strict=True)))
+    if len(spellings) == 1:
+        return partial
+    blank = dict.fromkeys(chain.from_iterable(spellings.values()), "")
+    for row in partial:
+        rows.append(blank | row)
+    return rows
 
 
 def check_writable_format(path: Path) -> None:
@@ -142,7 +165,9 @@ def _json_text(value: Any) -> str:
         return value if value.isascii() else re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", value)  # half a character
     if isinstance(value, float) and value.is_integer():  # pandas writes 1 as 1.0 in a column that has blanks.
         return str(int(value))
-    return "" if _plain(value) is None else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, int | float | list | dict):
+        return "" if _plain(value) is None else json.dumps(value, ensure_ascii=False, default=str)
+    return _text(value)
 
 
 def _find_header(text: str) -> tuple[str, int, bool]:
@@ -151,7 +176,7 @@ def _find_header(text: str) -> tuple[str, int, bool]:
     The header is the early line with the most known column names, or else the first with the most names.
     """
     best, found = (0, 0), (",", 0, False)
-    for number, line in enumerate(islice(_lines(text[:100_000]), HEADER_LINES)):
+    for number, line in enumerate(_lines(text)):
         for delimiter in DELIMITERS:
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
@@ -183,9 +208,9 @@ def _long_cells() -> Iterator[None]:
 
 
 @_long_cells()
-def _read_delimited(text: str, path: Path, skipped: int, **dialect: Any) -> list[dict[str, str]]:
-    reader = csv.reader(islice(_lines(text), skipped, None), strict=True, **dialect)
-    records, line = [], skipped + 1
+def _read_delimited(file: TextFile, skipped: int, new_list: NewList, **dialect: Any) -> Rows:
+    reader = csv.reader(islice(file.lines(), skipped, None), strict=True, **dialect)
+    path, records, line, has_na = file.path, new_list(), skipped + 1, False
     try:
         header = next(reader, [])
         line = skipped + reader.line_num + 1
@@ -196,15 +221,17 @@ def _read_delimited(text: str, path: Path, skipped: int, **dialect: Any) -> list
                     f"Put double quotes around a cell that contains {dialect['delimiter']!r}."
                 )
             records.append(cells)
+            has_na = has_na or "NA" in cells
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise _QuoteError(
             f"{path}, line {line}: a cell opens with a double quote and does not end with one ({error}). "
             'Inside a quoted cell, write "" for each quote.'
         ) from error
-    if "quoting" not in dialect and '"' in text and any("NA" in cells for cells in records):
-        _blank_missing(records, "".join(islice(_lines(text), skipped, None)), path, dialect)
-    return _rows(header, records, path)
+    if "quoting" not in dialect and has_na and any('"' in line for line in file.lines()):
+        records = list(records)
+        _blank_missing(records, "".join(islice(file.lines(), skipped, None)), path, dialect)
+    return _rows(header, records, path, new_list)
 
 
 def _blank_missing(records: list[list[str]], text: str, path: Path, dialect: dict[str, Any]) -> None:
@@ -222,7 +249,7 @@ def _blank_missing(records: list[list[str]], text: str, path: Path, dialect: dic
         log.warning(f"{path} has NA without quotes in {blanked:,} cells, as R writes a gap. They are taken as blank.")
 
 
-def _read_workbook(path: Path) -> list[dict[str, str]]:
+def _read_workbook(path: Path) -> Rows:
     """The visible sheet whose header has the most columns that we know."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -257,39 +284,37 @@ def _unmerged(sheet: Any, merges: bool) -> list[list[Any]]:
     return rows
 
 
-def _rows(header: list[str], records: list[list[str]], path: Path) -> list[dict[str, str]]:
-    names = _names([unescape(name) for name in header], path)
-    records = [
-        cells + [""] * (len(header) - len(cells))
-        for cells in records
-        # Files that were joined repeat their header.
-        if any(map(str.strip, cells))
-        and (len(cells) < 2 or [cells[0].lstrip('\ufeff"').rstrip('"'), *cells[1:]] != header)
-    ]
+def _rows(header: list[str], records: Sequence[list[str]], path: Path, new_list: NewList = list) -> Rows:
+    names, rows = _names([unescape(name) for name in header], path), new_list()
     kept = [
         (name or f"column_{index + 1}", index)
         for index, name in enumerate(names)
-        if name or any(cells[index].strip() for cells in records)
+        if name or any("".join(cells[index : index + 1]).strip() for cells in records)
     ]
-    return [{name: unescape(cells[index]) for name, index in kept} for cells in records]
+    for cells in records:
+        # Files that were joined repeat their header.
+        is_header = len(cells) > 1 and [cells[0].lstrip('\ufeff"').rstrip('"'), *cells[1:]] == header
+        if any(map(str.strip, cells)) and not is_header:
+            cells += [""] * (len(header) - len(cells))
+            rows.append({name: unescape(cells[index]) for name, index in kept})
+    return rows
 
 
-def _read_jsonl(text: str, path: Path) -> list[dict[str, str]]:
-    rows = []
-    spellings: dict[tuple[str, ...], list[str]] = {}
-    for number, line in enumerate(_lines(text), start=1):
+def json_object(text: str | bytes) -> dict[str, Any] | None:
+    """None if the text is any other JSON, or none."""
+    try:
+        record = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def _json_records(file: TextFile) -> Iterator[dict[str, Any]]:
+    for number, line in enumerate(file.lines(), start=1):
         if not line.strip():
             continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            raise FigclsError(f"{path}, line {number}: not a JSON object. JSONL has one whole object on each line.")
-        if (keys := tuple(record)) not in spellings:
-            spellings[keys] = _names([_json_text(key) for key in keys], path)
-        cells = [_json_text(value) for value in record.values()]
-        if any(map(str.strip, cells)):
-            rows.append(dict(zip(spellings[keys], cells, strict=True)))
-    blank = dict.fromkeys(chain.from_iterable(spellings.values()), "")
-    return [blank | row for row in rows]
+        if (record := json_object(line)) is None:
+            raise FigclsError(
+                f"{file.path}, line {number}: not a JSON object. JSONL has one whole object on each line."
+            )
+        yield record

@@ -6,12 +6,11 @@ from functools import lru_cache
 
 from figcls.data.columns import column_key, find_column
 from figcls.data.figure import Figure, clean_name
+from figcls.data.flags import is_true
 from figcls.runtime.console import log
 
 SURE = 0.8
 """A guess of lower confidence is doubtful."""
-TRUE = frozenset({"true", "1", "yes", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"})
-"""Excel saves `true` again in its own language."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +47,7 @@ def _answer_columns(names: tuple[str, ...]) -> list[str]:
 
 def _guess(predicted: str | None, confidence: str | None, *flags: str | None) -> Guess:
     name = clean_name(predicted or "")
-    return (
-        Guess(name, _share(confidence or ""), *((flag or "").strip().lower() in TRUE for flag in flags))
-        if name
-        else Guess()
-    )
+    return Guess(name, _share(confidence or ""), *(is_true(flag or "") for flag in flags)) if name else Guess()
 
 
 def _share(cell: str) -> float | None:

@@ -13,6 +13,7 @@ from PIL import ExifTags, Image
 from figcls.data.images import formats
 from figcls.data.images.memory import decoding
 from figcls.data.images.messages import cause_of, describe
+from figcls.data.images.packed import open_file
 from figcls.data.images.pixels import check_size, from_samples, in_mode, to_plain, upright
 from figcls.errors import ImageError
 
@@ -59,7 +60,7 @@ def open_plain(source: Source, at_least: int | None = None, data: bytes | None =
         elif isinstance(source, bytes):
             image = _decode(io.BytesIO(source), at_least)
         else:
-            with Path(source).expanduser().open("rb") if data is None else io.BytesIO(data) as file:
+            with open_file(Path(source).expanduser()) if data is None else io.BytesIO(data) as file:
                 image = _decode(file, at_least)
     except Exception as error:  # Decoders raise nearly every type on damaged files.
         name = source if isinstance(source, str | Path) else getattr(source, "filename", "") or "image in memory"
@@ -73,11 +74,12 @@ def open_plain(source: Source, at_least: int | None = None, data: bytes | None =
 def read_file(path: Path) -> bytes:
     """The bytes of an image file. Every failure is an ImageError."""
     try:
-        with io.FileIO(path) as file:
-            if os.fstat(file.fileno()).st_size > LARGEST_FILE:
+        with open_file(path) as file:
+            if file.seek(0, os.SEEK_END) > LARGEST_FILE:
                 raise ImageError(f"{path}: too large: the limit is {LARGEST_FILE >> 20} MiB a file")
-            return file.readall()
-    except OSError as error:
+            file.seek(0)
+            return file.read()
+    except (OSError, ValueError) as error:
         raise ImageError(f"{path}: {cause_of(error)}") from None
 
 

@@ -5,23 +5,26 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from figcls.data.columns import column_key, find_column
+from figcls.data.columns import BEST_CLASS, column_key, find_column
 from figcls.data.figure import Figure, split_named
 from figcls.data.images.formats import is_image
+from figcls.data.images.packed import is_shard
 from figcls.data.labels import label_key, note_spellings, unify_labels
 from figcls.data.sources import imageclef
 from figcls.data.sources.folders import read_folder
 from figcls.data.sources.manifest import NotAManifestError, TableOptions, read_manifest
 from figcls.errors import FigclsError
 from figcls.runtime.console import log
-from figcls.runtime.files import entries, is_folder
+from figcls.runtime.files import entries, is_folder, walk
 
 Paths = str | Path | Sequence[str | Path]
 
 MANIFESTS = ("manifest.csv", "manifest.tsv", "manifest.jsonl", "manifest.xlsx")
 """A folder that holds one of these stands for it."""
-METADATA = ("metadata.csv", "metadata.jsonl")
+METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
 """Hugging Face's tables, which add columns to the images of their folder."""
+FEW = 20
+"""So many images beside shards may only illustrate their README."""
 
 
 def read_figures(
@@ -31,14 +34,13 @@ def read_figures(
     classes: Collection[str] = (),
     class_folders: bool = True,
 ) -> list[Figure]:
-    """The figures of one or more folders, manifests, image files and ImageCLEF collections, in that order.
+    """The figures of one or more folders, manifests, shards, image files and ImageCLEF collections, in that order.
 
     `label` names the column of labels in a manifest. Labels take the spelling of the known `classes`. A folder's name
     is a label if it is one of those, or if the folders are meant as classes (`class_folders`).
     """
-    if column_key(label) in ("predicted", "out_of_fold"):
-        raise FigclsError(f"'{label}' holds a model's guesses, which are never labels. Confirm them into 'label'.")
-    sources = _existing(paths)
+    check_label_column(label)
+    sources = existing(paths)
     collection = [path for path in sources if not manifest_of(path) and imageclef.is_imageclef(path)]
     if collection:
         collection += [
@@ -65,12 +67,18 @@ def read_figures(
     return figures
 
 
+def check_label_column(label: str) -> None:
+    if column_key(label) in ("predicted", "out_of_fold", BEST_CLASS):
+        raise FigclsError(f"'{label}' holds a model's guesses, which are never labels. Confirm them into 'label'.")
+
+
 def read_imageclef2016(paths: Paths) -> list[Figure]:
     """The paper's training set (ImageCLEF 2016's and all of 2013) and its test set, from the folders that hold them."""
-    return imageclef.read_imageclef(_existing(paths), as_paper=True)
+    return imageclef.read_imageclef(existing(paths), as_paper=True)
 
 
-def _existing(paths: Paths) -> list[Path]:
+def existing(paths: Paths) -> list[Path]:
+    """The paths, absolute and each once. One that leads nowhere is an error."""
     given = [paths] if isinstance(paths, str | Path) else list(paths)
     if not given or "" in given:
         raise FigclsError("No data is named. Give a folder of images or a manifest.")
@@ -92,8 +100,10 @@ def _splits_of(sources: list[Path]) -> dict[Path, str]:
             splits[path] = split
     if len(splits) == len(sources) and len(set(splits.values())) == 1:
         return {}
-    for path, split in splits.items():
-        log.info(f"{path} is taken as the {split} split, by its name.")
+    for split in dict.fromkeys(splits.values()):
+        first, *others = (path for path in splits if splits[path] == split)
+        more = f" So are {len(others):,} more." if others else ""
+        log.info(f"{first} is taken as the {split} split, by its name.{more}")
     return splits
 
 
@@ -116,10 +126,28 @@ def _read_folder(folder: Path, label: str, options: TableOptions | None, classes
             _note_unlisted(figures, listed, manifest)
             return listed
     if not figures:
-        raise FigclsError(f"{folder} holds no images. For a manifest, give the file itself.")
+        return _read_shards(folder, label, options)
+    if len(figures) <= FEW and (shards := _shards(folder)):
+        log.warning(f"{folder} is read as a folder of images. For the figures in {shards[0]}, name that file.")
     for place in (folder, *(Path(entry) for entry in entries(folder) if is_folder(entry))):
         if table := next((place / name for name in METADATA if (place / name).is_file()), None):
             figures = _with_metadata(figures, table, label, options)
+    return figures
+
+
+def _shards(folder: Path) -> list[Path]:
+    return [path for path, _ in walk(folder) if is_shard(path) and path.name not in METADATA]
+
+
+def _read_shards(folder: Path, label: str, options: TableOptions | None) -> list[Figure]:
+    """The figures of all Parquet files and WebDataset shards below a folder, whose names may give their splits."""
+    if not (shards := _shards(folder)):
+        raise FigclsError(f"{folder} holds no images. For a manifest, give the file itself.")
+    splits, figures = _splits_of(shards), []
+    for shard in shards:
+        for figure in read_manifest(shard, label, options):
+            figure.split = figure.split or splits.get(shard)
+            figures.append(figure)
     return figures
 
 
@@ -164,6 +192,16 @@ def _tell_ids_apart(figures: list[Figure]) -> None:
 
 
 def require_labels(figures: Sequence[Figure], sources: Sequence[str | Path], label: str) -> None:
+    """Make figures ready to train or score on: those set aside lose their label and split, and some must have a label.
+
+    A figure that is set aside keeps its row, with the label that was typed there, in every table that is written.
+    """
+    if aside := [figure for figure in figures if figure.skip]:
+        log.warning(f"Set aside by the column 'skip', so neither trained on nor scored: {len(aside):,} of the rows.")
+    for figure in aside:
+        if column_key(label) == "label":
+            figure.columns.setdefault("label", figure.label or "")
+        figure.label = figure.split = None
     if all(figure.label is None for figure in figures):
         raise FigclsError(
             f"No figure in {', '.join(map(str, sources))} has a label. Put the images in one folder a class, or fill "

@@ -10,6 +10,8 @@ UNLABELLED = frozenset({"unlabelled", "unlabeled"})
 """Folders that are never a class."""
 CONTAINERS = frozenset({"images", "imgs", "figures"})
 """Folders that are no class when they are the only one."""
+GUESSED = ".predicted"
+"""Before a file's extension: a model chose its folder, which is therefore no label. `figcls export` names files so."""
 
 
 def read_folder(folder: Path) -> list[Figure]:
@@ -22,6 +24,7 @@ def read_folder(folder: Path) -> list[Figure]:
     for path, parts in images:
         split, rest = ways[parts[:-1]]
         label = clean_name(rest[depth]) if len(rest) > depth and rest[depth].lower() not in UNLABELLED else None
+        label = None if path.stem.endswith(GUESSED) else label
         figures.append(Figure("/".join(parts), path, label, split=split, folders=parts[:-1]))
     return figures
 

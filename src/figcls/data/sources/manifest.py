@@ -3,16 +3,19 @@
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from figcls.data.columns import ALIASES, COLUMNS, column_key, find_column, without_answers
 from figcls.data.figure import SPLITS, Figure, clean_name
+from figcls.data.flags import skip_reader
 from figcls.data.images.formats import SUFFIXES, is_image
+from figcls.data.images.packed import SHARD_IN_PATH, is_shard
 from figcls.data.sources.moved import PROBES, follow_move
-from figcls.data.tables import load_table
+from figcls.data.sources.shards import shard_records
+from figcls.data.tables import NewList, Rows, as_rows, load_table
 from figcls.data.text_files import NAME_THE_ENCODING
 from figcls.errors import FigclsError
 from figcls.runtime.console import log
@@ -39,26 +42,36 @@ def read_manifest(path: Path, label: str = "label", options: TableOptions | None
 
     A `parent` cell that names an image is made absolute, so that `manifest_row` can write it for another folder.
     """
-    rows, encoding_assumed = load_table(path, options.encoding if options else None)
-    return manifest_figures(rows, path, label, options, encoding_assumed)
+    return list(stream_manifest(path, label, options))
 
 
-def manifest_figures(
-    rows: list[dict[str, str]],
-    path: Path,
-    label: str = "label",
-    options: TableOptions | None = None,
-    encoding_assumed: bool = False,
-) -> list[Figure]:
-    """The same for rows that are already read, or that are yet to be written to `path`."""
+def stream_manifest(
+    path: Path, label: str = "label", options: TableOptions | None = None, new_list: NewList = list
+) -> Iterator[Figure]:
+    """The same, one at a time. A Parquet file or a WebDataset shard is a manifest that holds its own pictures."""
     options = options or TableOptions()
+    if is_shard(path):
+        rows = as_rows(shard_records(path, options.image), path, new_list)
+        return _figures(rows, path, label, replace(options, image=None) if rows and "image" in rows[0] else options)
+    rows, encoding_assumed = load_table(path, options.encoding, new_list)
+    return _figures(rows, path, label, options, encoding_assumed)
+
+
+def manifest_figures(rows: Rows, path: Path) -> list[Figure]:
+    """The figures of rows that are yet to be written to `path`."""
+    return list(_figures(rows, path, "label", TableOptions()))
+
+
+def _figures(
+    rows: Rows, path: Path, label: str, options: TableOptions, encoding_assumed: bool = False
+) -> Iterator[Figure]:
     if not rows:
         raise NotAManifestError(f"{path} has no rows below its header.")
     folder, columns = str(path.parent.resolve()), _choose_columns(rows, path, label, options)
-    images = [_path(row.get(columns["image"], "")) for row in rows]
-    follow = follow_move([*images, *(_path(row.get("fulltext_file", "")) for row in rows)], path)
-    figures = []
-    for number, (row, image) in enumerate(zip(rows, images, strict=True), start=1):
+    cells = (_path(row.get(name, "")) for row in rows for name in (columns["image"], "fulltext_file"))
+    follow, is_set_aside = follow_move(cells, path), skip_reader(rows, path)
+    for number, row in enumerate(rows, start=1):
+        image = _path(row.get(columns["image"], ""))
         split = row.get("split", "").strip()
         if _names_image(parent := _path(row.get("parent", ""))):
             row["parent"] = str(_locate(parent, folder, follow))
@@ -71,6 +84,7 @@ def manifest_figures(
             fulltext_file=_locate(_path(row.get("fulltext_file", "")), folder, follow),
             group=clean_name(row.get("group", "")),
             split=SPLITS.get(split.lower()),
+            skip=is_set_aside(row),
             folders=_folders(image.rpartition("/")[0]),
             columns=row,
         )
@@ -78,8 +92,7 @@ def manifest_figures(
             raise FigclsError(f"{path}: the split of {figure.id} is '{split}'. Use train, val or test, or a blank.")
         if encoding_assumed and figure.label and not figure.label.isascii() and not re.search("[A-Za-z]", figure.label):
             raise FigclsError(f"{path} is not Unicode, and a class comes out as {figure.label!r}. {NAME_THE_ENCODING}")
-        figures.append(figure)
-    return figures
+        yield figure
 
 
 def _choose_columns(rows: Sequence[dict[str, str]], path: Path, label: str, options: TableOptions) -> dict[str, str]:
@@ -165,6 +178,7 @@ def _path(cell: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _folders(way: str) -> tuple[str, ...]:
+    way = SHARD_IN_PATH.split(f"{way}/")[-1]  # figures that share a shard are not related by that
     return tuple(name for name in way.split("/") if name not in ("", ".", ".."))
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from figcls.runtime.console import log
@@ -11,7 +11,7 @@ ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 PROBES = 20
 
 
-def follow_move(cells: Sequence[str], manifest: Path) -> Callable[[str], str]:
+def follow_move(cells: Iterable[str], manifest: Path) -> Callable[[str], str]:
     """A function from a path in `cells`, with forward slashes, to where that file is now.
 
     If the absolute paths lead nowhere, but most do once one leading folder is replaced by the manifest's folder or by
