@@ -45,7 +45,8 @@ def test_a_new_offline_process_repeats_the_runs_answers_without_lightning(run, d
 
 
 def test_help_and_a_mistyped_path_do_not_wait_for_torch(run):
-    for arguments in (["--help"], ["predict", run, "nowhere"], ["train", "data.path=nowhere"], ["compare", "nowhere"]):
+    mistyped = ["predict", run, "nowhere"], ["train", "data.path=nowhere"], ["compare", "nowhere"]
+    for arguments in (["--help"], *mistyped, ["export", "nowhere", "--out", "set"]):
         done = in_new_process("-X", "importtime", "-m", "figcls", *arguments)
         assert done.returncode == (arguments != ["--help"]) and "Traceback" not in done.stderr
         assert "torch" not in {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}

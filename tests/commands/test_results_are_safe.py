@@ -64,12 +64,14 @@ def commands(run, seeing, captions, drawn, tmp_path, monkeypatch):
         "review": lambda: figcls("review", image, "--out", out / "r.html", "--overwrite"),
         "extract": lambda: figcls("extract", image, "--out", out, "--overwrite"),
         "sort": lambda: figcls("sort", image, "--out", out, "--model", seeing, "--overwrite"),
+        "export": lambda: figcls("export", image, "--out", out, "--overwrite"),
         "paper": lambda: exit_code(lambda: paper.main([run], out), []),
     }
 
 
 RESULTS = {"train": "metrics.json", "evaluate": "metrics.json", "predict": "p.csv", "compare": "c.html"}
 RESULTS |= {"review": "r.html", "extract": "manifest.csv", "paper": "figure4.png", "sort": "review.html"}
+RESULTS |= {"export": "README.md"}
 
 
 @contextmanager

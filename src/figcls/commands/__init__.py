@@ -8,6 +8,7 @@ import typer
 import figcls
 from figcls.commands.compare import compare
 from figcls.commands.evaluate import evaluate
+from figcls.commands.export import export
 from figcls.commands.extract import extract
 from figcls.commands.predict import predict
 from figcls.commands.review import review
@@ -17,7 +18,7 @@ from figcls.runtime.console import enable_output, plain_errors
 from figcls.runtime.startup import print_any_name
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (sort, train, predict, evaluate, compare, extract, review):
+for command in (sort, train, predict, evaluate, compare, extract, review, export):
     app.command()(command)
 
 

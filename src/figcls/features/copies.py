@@ -1,5 +1,7 @@
 """Find figures that show the same picture, although one was resized, saved again or turned grey."""
 
+from typing import Protocol
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -18,12 +20,20 @@ MOST_DIFFERENCE = 0.16
 PIECE = 256
 
 
-def find_originals(thumbnails: Tensor) -> Tensor:
+class Thumbnails(Protocol):
+    """A uint8 tensor (n, SIDE, SIDE), or something that reads the rows of one from disk."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: Tensor, /) -> Tensor: ...
+
+
+def find_originals(thumbnails: Thumbnails) -> Tensor:
     """uint8 (n, SIDE, SIDE) -> (n,) for each picture, the row of one that stands for it and all its copies.
 
     Two sets of copies merge only if those that stand for them match, so a row of small steps makes no chain.
     """
-    vectors = torch.cat([_low_frequencies(piece) for piece in thumbnails.split(16 * PIECE)])
+    vectors = torch.cat([_low_frequencies(thumbnails[rows]) for rows in torch.arange(len(thumbnails)).split(PIECE)])
     originals, sizes = np.arange(len(thumbnails)), np.ones(len(thumbnails), int)
     standing = asking = vectors.any(1).nonzero()[:, 0]  # a blank picture has nothing to be recognised by
     while len(asking) and len(standing) > 1:

@@ -103,7 +103,7 @@ def check_target(out: Path, overwrite: bool, flag: str, has_model: bool = True) 
         raise FigclsError(f"{out} holds a trained model, which an evaluation does not replace. Choose another folder.")
     if _is_empty(out) or _is_waiting(out):
         return
-    if own_files(out) is None:
+    if "metrics.json" not in (own_files(out) or ()):
         raise FigclsError(f"{out} exists and is not a figcls run. Choose a new or empty folder.")
     if not overwrite:
         raise FigclsError(f"{out} holds an earlier run. Choose another folder, or replace it with {flag}.")
