@@ -15,8 +15,8 @@ import pytest
 from filelock import FileLock
 from PIL import Image
 
-from figcls.curation import panels
 from figcls.curation.extract import extract
+from figcls.curation.panels.splitter import Panel, Splitter
 from figcls.data.sources import read_figures
 from figcls.data.tables import read_table, write_table
 from figcls.documents import archives
@@ -323,7 +323,7 @@ SCRIPT = """
 import sys
 from figcls.curation.extract import extract
 {}
-extract([sys.argv[1]], sys.argv[2], panels=True)
+extract([sys.argv[1]], sys.argv[2], panels={})
 assert "torch" not in sys.modules
 """
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
@@ -336,21 +336,22 @@ def corpus(tmp_path_factory):
     for n in range(40):
         files = {f"{n}/a.xml": xml(n, "1", "missing"), f"{n}/1.png": png(n, 2 + n // 30)}
         write(folder / "in", files if n % 4 else {f"{n}.zip": packed(".zip", files)})
-    extract([folder / "in"], folder / "out", panels=True)
+    extract([folder / "in"], folder / "out")
     return folder / "in", contents(folder / "out")
 
 
-def start(source, out, setup=""):
+def start(source, out, setup="", panels=False):
     return subprocess.Popen(
-        [sys.executable, "-c", SCRIPT.format(setup), source, out], stderr=subprocess.PIPE, text=True
+        [sys.executable, "-c", SCRIPT.format(setup, panels), source, out], stderr=subprocess.PIPE, text=True
     )
 
 
 @posix
-def test_a_killed_run_carries_on(corpus, tmp_path, monkeypatch):
-    source, unbroken = corpus
+def test_a_killed_run_carries_on(corpus, tmp_path, tmp_path_factory, monkeypatch):
+    source, unbroken = corpus[0], tmp_path_factory.mktemp("unbroken")
+    extract([source], unbroken, panels=True)
     for done in (3, 15):
-        with start(source, tmp_path) as process:
+        with start(source, tmp_path, panels=True) as process:
             while len(list(tmp_path.glob(".unfinished/boxes/*.json"))) < done and process.poll() is None:
                 time.sleep(0.002)
             process.kill()
@@ -358,10 +359,10 @@ def test_a_killed_run_carries_on(corpus, tmp_path, monkeypatch):
         with pytest.raises(FigclsError, match="holds no images"):
             read_figures(tmp_path)
     write(tmp_path, {".unfinished/panels/.fig.png.0123abcd.partial": b"half"})
-    split, calls = panels.split_panels, []
-    monkeypatch.setattr(panels, "split_panels", lambda image: calls.append(1) or split(image))
+    split, calls = Splitter.split, []
+    monkeypatch.setattr(Splitter, "split", lambda *arguments: calls.append(1) or split(*arguments))
     extract([source], tmp_path, panels=True)
-    assert contents(tmp_path) == unbroken
+    assert contents(tmp_path) == contents(unbroken)
     assert 0 < len(calls) <= 25
 
 
@@ -377,7 +378,7 @@ def die_at_the_end(path, remove=shutil.rmtree, **options):
 {moment}"""
     with start(corpus[0], tmp_path, setup) as process:
         assert process.wait() == -signal.SIGKILL
-    extract([corpus[0]], tmp_path, panels=True)
+    extract([corpus[0]], tmp_path)
     assert contents(tmp_path) == corpus[1]
 
 
@@ -431,3 +432,58 @@ def test_a_column_of_ones_own_from_an_older_manifest_is_kept_when_figcls_now_has
     write_table(manifest.with_name(".extracted.csv"), [row], old)
     (row,) = read_table(extract([source], tmp_path / "out", overwrite=True).manifest)
     assert (row["title"], row["input_title"]) == ("", "mine")
+
+
+@pytest.fixture
+def cut(run, monkeypatch):
+    """Extract one figure as if the splitter gave these boxes, lettered from A."""
+
+    def cut(*boxes):
+        found = [Panel(box, letter) for box, letter in zip(boxes, "ABCD", strict=False)]
+        monkeypatch.setattr(Splitter, "split", lambda *_: [found])
+        article = xml("a", "1.png").replace(b"=Cells 0", b"Liver. <bold>A</bold> CT. <bold>B</bold> MRI.")
+        return run({"a.xml": article, "1.png": png(0, 3)}, panels=True, overwrite=True)
+
+    return cut
+
+
+def label(folder, rows, *labels):
+    rows = [row | {"label": own, "note": own.lower()} for row, own in zip(rows, labels, strict=True)]
+    write_table(folder / "out/manifest.csv", rows, list(rows[0]))
+    return rows
+
+
+LEFT, MIDDLE, RIGHT, WHOLE = (0, 0, 100, 100), (110, 0, 210, 100), (220, 0, 320, 100), (0, 0, 320, 100)
+
+
+def test_a_panel_gets_the_text_of_its_own_letter_or_none(cut):
+    rows = cut(LEFT, MIDDLE, RIGHT)
+    assert [(row["panel"], row["subcaption"]) for row in rows] == [("A", "Liver. CT."), ("B", "Liver. MRI."), ("C", "")]
+    assert {row["caption"] for row in rows} == {"Liver. A CT. B MRI."}
+    assert [(row["panel"], row["subcaption"]) for row in cut(WHOLE)] == [("", "")]
+
+
+def test_a_label_passes_to_the_panel_that_clearly_matches(cut, tmp_path):
+    before = label(tmp_path, cut((0, 5, 104, 100), (104, 0, 320, 100)), "CT", "MR")
+    for _ in range(2):
+        rows = cut(LEFT, MIDDLE, RIGHT)
+        assert [(row["label"], row["note"]) for row in rows] == [("CT", "ct"), ("", ""), ("", ""), ("MR", "mr")]
+        assert rows[0]["id"] != before[0]["id"] and rows[0]["y0"] == "0"
+        assert rows[3] == before[1] and (tmp_path / "out" / rows[3]["image"]).exists()
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [([WHOLE], [(0, 0, 260, 100), (270, 0, 320, 100)]), ([(0, 0, 260, 100), (270, 0, 320, 100)], [WHOLE])],
+)
+def test_a_label_never_passes_to_a_part_or_a_merger_of_its_panel(cut, tmp_path, earlier, later):
+    before = label(tmp_path, cut(*earlier), *["CT", ""][: len(earlier)])
+    *new, kept = cut(*later)
+    assert [row["label"] for row in new] == [""] * len(later) and kept == before[0]
+
+
+def test_a_box_that_a_person_moved_stays_hers(cut, tmp_path):
+    first, second = cut((0, 5, 104, 100), MIDDLE)
+    before = label(tmp_path, [first | {"x1": "98"}, second], "CT", "")
+    rows = cut(LEFT, MIDDLE)
+    assert [row["label"] for row in rows] == ["", "", "CT"] and rows[2] == before[0]

@@ -57,7 +57,7 @@ def sort(
     model_folder(model)  # a mistyped name is reported at once
     name = PRETRAINED if model == PRETRAINED else str(Path(model).expanduser().resolve())
     check_file(page, True, is_review_page)
-    with extract.extraction(inputs, out, True, overwrite, name) as job:
+    with extract.extraction(inputs, out, True, overwrite, name, device=device) as job:
         from figcls.engine.predictor import load
 
         predictor = load(name, device, cache)

@@ -5,9 +5,10 @@ from typing import Protocol
 
 from figcls.documents.licences import Licence
 from figcls.errors import FigclsError
+from figcls.runtime.boxes import Box
 
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom."""
+LOW_LETTERS = "acemnorsuvwxz"
+"""Those that are only as high as an x."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class ArticleFigure:
     """From 1."""
     box: Box | None = None
     """In points from the top left of the page as it is shown."""
+    letters: tuple[tuple[str, Box], ...] = ()
+    """The lone letters that a PDF prints within the picture, each with its box in shares of the picture's sides."""
+    images: tuple[Box, ...] = ()
+    """Likewise the images that the PDF places there."""
     bold: tuple[tuple[int, int], ...] = ()
     """The start and end of each stretch of `caption` in bold type, in which publishers set the panels' letters."""
 

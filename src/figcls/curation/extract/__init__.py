@@ -4,10 +4,11 @@ import json
 import shutil
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from figcls.curation.extract.inputs import STRAY, SUPPORTED, Walk
 from figcls.curation.extract.manifest import Answers, Manifest, is_extracted
@@ -31,6 +32,8 @@ class Summary:
     """The rows with an error, by its kind."""
     first_errors: list[str] = field(default_factory=list)
     retracted: int = 0
+    passed_on: int = 0
+    """Panels that took over what a person had typed for an earlier cut of them."""
     kept: int = 0
     """Rows that this run did not produce, kept because a person had labelled, edited or added them."""
     read: Counter[str] = field(default_factory=Counter)
@@ -61,6 +64,8 @@ class Summary:
         ]
         if self.retracted:
             lines.append(f"Figures from retracted articles: {self.retracted:,} (see the column 'retracted').")
+        if self.passed_on:
+            lines.append(f"Panels that are cut differently now, and have kept what you typed: {self.passed_on:,}.")
         if self.kept:
             lines.append(f"Your rows kept from the earlier manifest, at the end: {self.kept:,}.")
         if self.errors:
@@ -94,10 +99,13 @@ class Extraction:
     summary: Summary
 
     def collect(self) -> None:
+        each: Callable[..., Iterator[Any]] = in_threads
+        if self.store.panels:  # only then is torch needed, whose cores the threads must share
+            from figcls.runtime.cores import side_by_side as each
         self.store.sweep()
         walk = Walk(self.inputs, self.store.out, self.store.work / "scratch", Pdfs())
         with progress("Extracting figures", None) as advance, closing(walk.pdfs.reader):
-            for figure in in_threads(lambda item: (item.place, item.cause, self.store.rows(item)), walk):
+            for figure in each(lambda item: (item.place, item.cause, self.store.rows(item)), walk):
                 self.manifest.add(*figure)
                 advance(1)
         self.summary.read, self.summary.passed_over = walk.read, walk.passed_over
@@ -116,13 +124,13 @@ class Extraction:
 
     def write(self, answers: Answers | None = None) -> Summary:
         self.manifest.write(self.store.out, self.store.panels, answers)
-        self.summary.kept = self.manifest.kept
+        self.summary.kept, self.summary.passed_on = self.manifest.kept, self.manifest.passed_on
         return self.summary
 
 
 @contextmanager
 def extraction(
-    inputs: Sequence[Path], out: Path, panels: bool, overwrite: bool, *settings: str
+    inputs: Sequence[Path], out: Path, panels: bool, overwrite: bool, *settings: str, device: str = "auto"
 ) -> Iterator[Extraction]:
     """If the block is interrupted, a call with the same arguments carries on, without `overwrite`."""
     summary = Summary(Path(out).expanduser() / "manifest.csv")
@@ -139,7 +147,7 @@ def extraction(
             shutil.rmtree(work / "scratch", ignore_errors=True)
             (work / "scratch").mkdir()
             with closing(Manifest(work / "scratch" / "rows.db")) as manifest:
-                yield Extraction(paths, Store(out, work, panels), manifest, summary)
+                yield Extraction(paths, Store(out, work, panels, device), manifest, summary)
     except (OSError, sqlite3.OperationalError) as error:
         cause = getattr(error, "strerror", None) or error
         raise FigclsError(f"Cannot write to {out}: {cause}. Fix that, and the same command carries on.") from error

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from figcls.curation.extract.places import NOT_DECODED, Place, file_name, folded, stem
@@ -15,6 +15,7 @@ from figcls.runtime.hashing import hash_bytes
 
 PAGE_BOX = ("page_x0", "page_y0", "page_x1", "page_y1")
 MISSING = "picture missing"
+NO_FIGURE = ArticleFigure("", "")
 
 
 @dataclass
@@ -27,6 +28,8 @@ class Item:
     cause: str = ""
     place: tuple[int, int] = (0, 0)
     """Rows are sorted by it, and a later item replaces an earlier one of the same place."""
+    figure: ArticleFigure = NO_FIGURE
+    """What the article says of it, which helps to cut it."""
 
 
 def failure(row: dict[str, str], error: FigclsError | str, cause: str, fulltext: str = "") -> Item:
@@ -68,11 +71,12 @@ def read_xml(place: Place, path: Path, name: str) -> Iterator[tuple[Article | No
             row = figure_row(article, figure, name, f"{hashed}-{number}", record)
             if files := [file for href in figure.hrefs if (file := place.locate(path, href))]:
                 best = min(files, key=lambda file: file.suffix.lower() in NOT_DECODED)
-                items.append(picture(place, best, row, article.fulltext))
+                item = picture(place, best, row, article.fulltext)
             else:
                 shortest = min(figure.hrefs, key=len)
                 missing = f"{place.name(path)} names the image '{shortest}', which is not in the input."
-                items.append(failure(row, missing, MISSING, article.fulltext))
+                item = failure(row, missing, MISSING, article.fulltext)
+            items.append(replace(item, figure=figure))
         yield article, items
 
 
@@ -82,7 +86,7 @@ def pdf_items(article: Article, name: str, source: str, hashed: str) -> list[Ite
         row = figure_row(article, figure, name, hashed, {}) | {"source": source, "page": str(figure.page)}
         if figure.box:
             box = {column: f"{value:.1f}" for column, value in zip(PAGE_BOX, figure.box, strict=True)}
-            items.append(Item(row | box, figure.picture, article.fulltext))
+            items.append(Item(row | box, figure.picture, article.fulltext, figure=figure))
         else:
             missing = f"{source} has the caption of {figure.label}, but its picture was not found."
             items.append(failure(row, missing, MISSING, article.fulltext))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from figcls.curation.extract.articles import PAGE_BOX
+from figcls.curation.extract.recut import earlier_cuts
 from figcls.curation.extract.store import BOX
 from figcls.data.columns import SORTED_BY, without_answers
 from figcls.data.tables import read_table, write_table
@@ -16,13 +17,13 @@ from figcls.data.tables import read_table, write_table
 COLUMNS = (
     *("id", "image", "label", "article", "doi", "figure_id", "figure_label", "caption", "fulltext_file"),
     *("licence", "retracted", "group", "source", "error", "mentions", "title", "authors", "year", "licence_url"),
-    *("page", *PAGE_BOX),
+    *("page", *PAGE_BOX, "panel", "subcaption"),
 )
 PANEL_COLUMNS = ("parent", *BOX)
 _OURS = {*COLUMNS, *PANEL_COLUMNS} - {"label"}
 _EDITABLE = (
     *("article", "doi", "figure_id", "figure_label", "caption", "licence", "retracted", "group"),
-    *("title", "authors", "year", "licence_url"),
+    *("title", "authors", "year", "licence_url", "panel", "subcaption"),
 )
 _SINCE_0_2 = COLUMNS[COLUMNS.index("mentions") :]
 _EXCEL = {"true": "TRUE", "false": "FALSE"}
@@ -40,6 +41,8 @@ class Manifest:
         self._path = path
         self.kept = 0
         """How many of the merged rows are there only because they are a person's."""
+        self.passed_on = 0
+        """How many have what was typed for an earlier cut."""
         self._database = sqlite3.connect(path)
         self._database.executescript(
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
@@ -89,19 +92,25 @@ class Manifest:
         for row in earlier:
             by_id[row.get("id", "").strip()].append(row)
         ours = [*COLUMNS, *(PANEL_COLUMNS if panels else ())]
-        with_parents = any(row.get("parent") and _typed(row, original.get(row.get("id", ""), row)) for row in earlier)
+        typed = {
+            row.get("id", "").strip()
+            for row in earlier
+            if row.get("parent") and _typed(row, original.get(row.get("id", ""), row))
+        }
+        recut = earlier_cuts(earlier if typed else [], (own for _, own in self.figures()), by_id.keys())
+        recut = {new: old for new, old in recut.items() if old in typed}
         added = [name for row in earlier[:1] for name in row if name not in _OURS]
 
         def rows() -> Iterator[dict[str, str]]:
-            self.kept = 0
+            self.kept, self.passed_on = 0, len(recut)
             for row in self._rows():
-                if by_id.get(row["id"]):
-                    before = by_id[row["id"]].pop(0)
+                if by_id.get(earlier_id := recut.get(row["id"], row["id"])):
+                    before = by_id[earlier_id].pop(0)
                     # With no record of what was written, a difference counts as her edit, except in the terms of use.
                     terms = {
                         name: before.get(name, "") for name in ("licence", "licence_url", "retracted") if row.get(name)
                     }
-                    row |= _typed(before, original.get(row["id"], row | terms))
+                    row |= _typed(before, original.get(earlier_id, row | terms))
                 yield row
             for name, left in by_id.items():
                 for row in left:
@@ -109,7 +118,7 @@ class Manifest:
                         self.kept += 1
                         yield row
 
-        return list(dict.fromkeys([*ours, *(PANEL_COLUMNS if with_parents else ()), *added])), rows()
+        return list(dict.fromkeys([*ours, *(PANEL_COLUMNS if typed else ()), *added])), rows()
 
     def _rows(self) -> Iterator[dict[str, str]]:
         return (row for _, rows in self.figures() for row in rows)

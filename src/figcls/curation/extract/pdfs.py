@@ -61,7 +61,7 @@ class Pdfs:
         for item in items:
             if labels[key := label_key(item.row["figure_label"])] == 1 and not identify((item.data or b"")[:HEAD]):
                 text = {"fulltext_file": text_file(item.fulltext)[0]} if item.fulltext else {}
-                known.lacking[key] = Item(item.row | text, place=item.place)
+                known.lacking[key] = Item(item.row | text, place=item.place, figure=item.figure)
         self.known |= dict.fromkeys(_names(article, path), known)
         return bool(items) and not known.lacking
 
@@ -101,9 +101,9 @@ def _for_twin(item: Item, twin: Known) -> Item | None:
     key = label_key(item.row["figure_label"])
     if item.data and (lacking := twin.lacking.pop(key, None)):
         row = {name: cell for name, cell in lacking.row.items() if name != "error"}
-        return Item(
-            row | {name: item.row[name] for name in ("source", "page", *PAGE_BOX)}, item.data, place=lacking.place
-        )
+        row |= {name: item.row[name] for name in ("source", "page", *PAGE_BOX)}
+        figure = replace(lacking.figure, letters=item.figure.letters, images=item.figure.images)
+        return Item(row, item.data, place=lacking.place, figure=figure)
     if item.data and twin.keys.isdisjoint({key, ""}):
         twin.keys.add(key)
         return item

@@ -7,15 +7,18 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from figcls.curation.extract.articles import Item
+from figcls.curation.panels.hints import Hints
+from figcls.curation.panels.subcaptions import named_letters, split_caption
 from figcls.data.images import formats
 from figcls.data.images.memory import decoding
 from figcls.data.images.reader import open_image, open_plain
+from figcls.documents.records import ArticleFigure
 from figcls.errors import ImageError
 from figcls.runtime.files import PARTIAL, atomic_file
 from figcls.runtime.hashing import hash_bytes, hash_json
+from figcls.runtime.png import png
 
 FOLDERS = ("images", "panels", "text")
 BOX = ("x0", "y0", "x1", "y1")
@@ -31,6 +34,7 @@ class Store:
     out: Path
     work: Path
     panels: bool
+    device: str = "auto"
 
     def path(self, name: str) -> Path:
         published = name.startswith(FOLDERS) and (self.out / name.partition("/")[0]).exists()
@@ -54,40 +58,44 @@ class Store:
             row["fulltext_file"] = self._write(*text_file(item.fulltext))
         if item.data is not None:
             try:
-                return self._picture(row, item.data)
+                return self._picture(row, item.data, item.figure)
             except ImageError as error:
                 row["error"] = str(error)
         return [row | {"id": "error-" + hash_json([row.get(key) for key in ("article", "figure_id", "error")], 20)}]
 
-    def _picture(self, row: dict[str, str], data: bytes) -> list[dict[str, str]]:
+    def _picture(self, row: dict[str, str], data: bytes, figure: ArticleFigure) -> list[dict[str, str]]:
         name = f"fig-{hash_bytes(data, 20)}"
         kind = formats.identify(data[: formats.HEAD]) or ""
         whole = f"images/{name}.{_SUFFIXES.get(kind, kind.lower())}"
-        boxes = self._split(name, row["source"], data) if self.panels else []
+        panels = self._split(name, row["source"], data, figure) if self.panels else []
         if not self.panels and not self.path(whole).exists():
             open_plain(row["source"], at_least=1, data=data)
         self._write(whole, data)
         # The article is part of the id because two articles may print the same picture.
-        figure = f"{name}-{hash_bytes(row['group'], 6)}" if "group" in row else name
-        row = {"id": figure, "image": whole, "group": name} | row
-        rows = [row | {"parent": whole} | dict(zip(BOX, map(str, box), strict=True)) for box in boxes]
-        if len(boxes) > 1:
-            for panel, box in zip(rows, boxes, strict=True):
-                panel |= {"id": figure + _suffix(box), "image": _panel_file(name, box)}
+        own = f"{name}-{hash_bytes(row['group'], 6)}" if "group" in row else name
+        row = {"id": own, "image": whole, "group": name} | row
+        rows = [row | {"parent": whole} | dict(zip(BOX, map(str, box), strict=True)) for box, _ in panels]
+        if len(panels) > 1:
+            texts = {letter.lower(): text for letter, text in split_caption(figure.caption, figure.bold).items()}
+            for cells, (box, letter) in zip(rows, panels, strict=True):
+                cells |= {"id": own + _suffix(box), "image": _panel_file(name, box)}
+                cells |= {"panel": letter, "subcaption": texts.get(letter.lower(), "")}
         return rows or [row]
 
     @decoding()
-    def _split(self, name: str, source: str, data: bytes) -> list[list[int]]:
-        """Store a figure's panels. Their boxes are noted last, so a note means that the figure is done."""
-        from figcls.curation.panels import split_panels
+    def _split(self, name: str, source: str, data: bytes, figure: ArticleFigure) -> list[tuple[list[int], str]]:
+        """Store a figure's panels. Their boxes and letters are noted last, so a note means that the figure is done."""
+        from figcls.curation.panels.splitter import load_splitter
 
-        note = f"boxes/{name}.json"
+        hints = Hints(tuple(named_letters(figure.caption, figure.bold)), figure.letters, figure.images)
+        note = f"boxes/{name}-{hash_bytes(repr(hints), 8)}.json"
         if not self.path(note).exists():
             image = open_image(source, data=data)
-            boxes = split_panels(image)
-            for box in boxes if len(boxes) > 1 else ():
-                self._write(_panel_file(name, list(box)), _png(image.crop(box)))
-            self._write(note, json.dumps(boxes).encode())
+            [panels] = load_splitter(self.device).split([image], [hints])
+            for panel in panels if len(panels) > 1 else ():
+                if not self.path(file := _panel_file(name, list(panel.box))).exists():
+                    self._write(file, png(np.asarray(image.crop(panel.box))))
+            self._write(note, json.dumps([(panel.box, panel.letter) for panel in panels]).encode())
         return json.loads(self.path(note).read_bytes())
 
     def _write(self, name: str, data: bytes) -> str:
@@ -102,13 +110,6 @@ class Store:
 def text_file(text: str) -> tuple[str, bytes]:
     """The name and content of an article's text, which all its figures share."""
     return f"text/text-{hash_bytes(text, 20)}.txt", text.encode()
-
-
-def _png(image: Image.Image) -> bytes:
-    """With one row filter. Pillow tries them all, which takes twice as long for 3 % less."""
-    import imagecodecs
-
-    return bytes(imagecodecs.png_encode(np.asarray(image), level=1, filter=imagecodecs.PNG.FILTER.UP))
 
 
 def _suffix(box: list[int]) -> str:

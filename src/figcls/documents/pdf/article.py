@@ -10,12 +10,12 @@ from pypdfium2 import raw
 
 from figcls.documents.labels import as_mentions, citing_sentences
 from figcls.documents.pdf import credit, pictures
-from figcls.documents.pdf.boxes import turned
 from figcls.documents.pdf.figures import Found, find_figures
 from figcls.documents.pdf.prose import Prose
 from figcls.documents.pdf.reader import LONGEST_PAGE, MOST_PAGES
 from figcls.documents.pdf.text import Page, read_page
 from figcls.documents.records import Article, ArticleFigure, DocumentError
+from figcls.runtime.boxes import turned
 
 REFERENCES = re.compile(r"(?i)[\d.■ ]*(?:references(?: and notes| cited)?|bibliography|literature cited)\W*")
 OPEN_PAGES = 40
@@ -94,9 +94,8 @@ def _figure(document: Document, found: Found, prose: Prose, mentions: str) -> Ar
         return ArticleFigure(label, caption, mentions, page=found.captions[0].page.index + 1)
     page, box = found.parts[0]
     shown = turned(box, document[page.index].get_rotation() // 90 - page.turns, page.size)
-    return ArticleFigure(
-        label, caption, mentions, picture=pictures.picture(document, found.parts), page=page.index + 1, box=shown
-    )
+    picture = pictures.picture(document, found.parts)
+    return ArticleFigure(label, caption, mentions, page=page.index + 1, box=shown, **picture._asdict())
 
 
 def _is_scanned(document: Document, pages: list[Page]) -> bool:

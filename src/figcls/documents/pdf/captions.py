@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from figcls.documents.labels import LABEL, label_key
-from figcls.documents.pdf.boxes import overlap_x, overlap_y, share_inside, union
 from figcls.documents.pdf.prose import Prose, follows, paragraphs
 from figcls.documents.pdf.text import Line, Page
-from figcls.documents.records import Box
+from figcls.runtime.boxes import Box, overlap_x, overlap_y, share_inside, union
 
 TABLE = re.compile(r"(?:T ?a ?b ?l ?e|T ?A ?B ?L ?E|Tab\.|Box|Algorithm) ?[A-Z]?[\dIVX]+\b(?! ?[a-z,)])")
 BULLET = re.compile(r"^(?:[^\w(]{1,3}|\w )(?=[FS])")

@@ -14,7 +14,7 @@ from figcls.documents.pdf.ink import Ink, read_ink
 from figcls.documents.pdf.prose import Prose
 from figcls.documents.pdf.regions import find_regions, lone_region
 from figcls.documents.pdf.text import Page
-from figcls.documents.records import Box
+from figcls.runtime.boxes import Box
 
 Part = tuple[Page, Box]
 SURE = 3

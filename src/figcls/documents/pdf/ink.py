@@ -11,11 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from figcls.documents.pdf.boxes import area, grown, overlap_x, overlap_y, share_inside, union
 from figcls.documents.pdf.captions import Caption
 from figcls.documents.pdf.prose import LONG_LINE, MARGIN, Prose, paragraphs
 from figcls.documents.pdf.text import Line, Page
-from figcls.documents.records import Box
+from figcls.runtime.boxes import Box, area, grown, overlap_x, overlap_y, share_inside, union
 
 FAINTEST = 12
 """Grey levels by which ink differs from its paper."""

@@ -2,19 +2,20 @@
 
 import ctypes
 import io
+import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-import imagecodecs
 import numpy as np
 import pypdfium2 as pdfium
 from PIL import ExifTags, Image, ImageChops, ImageStat
 from pypdfium2 import raw
 
-from figcls.documents.pdf.boxes import area, grown, share_inside, turned
 from figcls.documents.pdf.figures import Part
-from figcls.documents.pdf.text import Page
-from figcls.documents.records import Box
+from figcls.documents.pdf.text import DESCENT, Page
+from figcls.documents.records import LOW_LETTERS
+from figcls.runtime.boxes import Box, area, grown, share_inside, turned
+from figcls.runtime.png import png
 
 LEAST_SCALE, MOST_SCALE = 3, 8
 """Pixels a point: 216 and 576 dots an inch."""
@@ -23,6 +24,16 @@ LONGEST_SIDE, MOST_PIXELS = 4000, 100e6
 PADDING = 2  # points
 MOST_DIFFERENCE = 9
 """In mean grey levels, between an embedded image and the page where it lies. More shows a mask, a clip or a turn."""
+LETTER = re.compile(r"\(?([A-Za-z])[).]?$|\(?([A-Za-z])\) ")
+"""A line that is one letter, or opens with one in brackets."""
+
+
+class Picture(NamedTuple):
+    """See `ArticleFigure`."""
+
+    picture: bytes
+    letters: tuple[tuple[str, Box], ...] = ()
+    images: tuple[Box, ...] = ()
 
 
 def render(
@@ -39,12 +50,12 @@ def render(
     return np.array(bitmap.to_numpy()).reshape(bitmap.height, bitmap.width, *(() if grey else (-1,)))
 
 
-def picture(document: pdfium.PdfDocument, parts: Sequence[Part]) -> bytes:
-    """The content of an image file. A figure that runs over several pages has its parts one under the other."""
+def picture(document: pdfium.PdfDocument, parts: Sequence[Part]) -> Picture:
+    """A figure that runs over several pages has its parts one under the other."""
     page, box = parts[0]
     images, alone = _images_in(document[page.index], page, box)
     if alone and len(parts) == 1 and (data := _embedded(document, page, *images[0])):
-        return data
+        return Picture(data)
     sharpest = max(
         ((np.prod(image.get_px_size()) / area(own)) ** 0.5 for image, own in images if area(own) > area(box) / 50),
         default=0,
@@ -54,7 +65,26 @@ def picture(document: pdfium.PdfDocument, parts: Sequence[Part]) -> bytes:
     arrays = [render(document, page, scale, grown(box, PADDING)) for page, box in parts]
     width = max(array.shape[1] for array in arrays)
     arrays = [np.pad(array, ((0, 0), (0, width - array.shape[1]), (0, 0)), constant_values=255) for array in arrays]
-    return _png(np.concatenate(arrays))
+    pixels, (left, top, _, _) = np.concatenate(arrays), np.maximum(grown(box, PADDING), 0).tolist()
+
+    def shares(own: Box) -> Box:
+        across, down = scale / pixels.shape[1], scale / pixels.shape[0]
+        return (own[0] - left) * across, (own[1] - top) * down, (own[2] - left) * across, (own[3] - top) * down
+
+    letters = tuple((letter, shares(own)) for letter, own in _letters_in(page, grown(box, PADDING)))
+    return Picture(png(pixels), letters, tuple(shares(own) for _, own in images))
+
+
+def _letters_in(page: Page, box: Box) -> Iterator[tuple[str, Box]]:
+    """With the box of the letter itself, as near as the font's size tells it."""
+    for line in page.upright:
+        if share_inside(line.box, box) > 0.5 and (match := LETTER.match(line.text)):
+            letter, size = match[1] or match[2], line.opening.size
+            left, baseline = line.box[0] + 0.33 * size * line.text.index(letter), line.box[3] - DESCENT * size
+            yield (
+                letter,
+                (left, baseline - (0.53 if letter in LOW_LETTERS else 0.72) * size, left + 0.6 * size, baseline),
+            )
 
 
 def _images_in(own: pdfium.PdfPage, page: Page, box: Box) -> tuple[list[tuple[pdfium.PdfImage, Box]], bool]:
@@ -123,8 +153,4 @@ def _embedded(document: pdfium.PdfDocument, page: Page, image: pdfium.PdfImage, 
         return None
     if ImageStat.Stat(ImageChops.difference(*small)).mean[0] > MOST_DIFFERENCE:
         return None
-    return data or _png(np.asarray(decoded))
-
-
-def _png(pixels: np.ndarray) -> bytes:
-    return bytes(imagecodecs.png_encode(pixels, level=1, filter=imagecodecs.PNG.FILTER.UP))
+    return data or png(np.asarray(decoded))

@@ -8,8 +8,8 @@ from itertools import pairwise
 from statistics import median
 
 from figcls.documents.labels import LABEL
-from figcls.documents.pdf.boxes import overlap_x
 from figcls.documents.pdf.text import Line, Page
+from figcls.runtime.boxes import overlap_x
 
 MARGIN = 0.12
 """The share of a page's height, at its top and bottom, in which running heads are looked for."""

@@ -5,10 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from figcls.documents.pdf.boxes import area, overlap_x, overlap_y, union
 from figcls.documents.pdf.captions import Caption
 from figcls.documents.pdf.ink import Ink
-from figcls.documents.records import Box
+from figcls.runtime.boxes import Box, area, overlap_x, overlap_y, union
 
 SIDES = ("above", "right", "left", "below")
 """Where a figure lies from its caption, the most usual first."""

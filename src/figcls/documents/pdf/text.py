@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from figcls.documents.pdf.boxes import overlap_x, overlap_y, turned, union
-from figcls.documents.records import Box
+from figcls.runtime.boxes import Box, overlap_x, overlap_y, turned, union
 
 WORD = re.compile(r"[^ \t\r\n\xa0\u2000-\u200a\u202f\x02]+\x02?")
 """PDFium turns a hyphen at the end of a line into the character 2, and runs the next line on."""

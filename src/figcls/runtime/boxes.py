@@ -1,11 +1,14 @@
-"""Rectangles on a page, in points, with y running down."""
+"""Rectangles on a page or in a picture, with y running down."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
-from figcls.documents.records import Box
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom."""
+Number = TypeVar("Number", bound=float)
 
 
-def union(boxes: Iterable[Box]) -> Box:
+def union(boxes: Iterable[tuple[Number, Number, Number, Number]]) -> tuple[Number, Number, Number, Number]:
     left, top, right, bottom = zip(*boxes, strict=True)
     return min(left), min(top), max(right), max(bottom)
 
@@ -27,9 +30,18 @@ def overlap_y(a: Box, b: Box) -> float:
     return min(a[3], b[3]) - max(a[1], b[1])
 
 
+def shared_area(a: Box, b: Box) -> float:
+    return max(0, overlap_x(a, b)) * max(0, overlap_y(a, b))
+
+
+def iou(a: Box, b: Box) -> float:
+    """Intersection over union."""
+    return shared_area(a, b) / (area(a) + area(b) - shared_area(a, b) or 1)
+
+
 def share_inside(a: Box, b: Box) -> float:
     """How much of `a` lies in `b`."""
-    return max(0, overlap_x(a, b)) * max(0, overlap_y(a, b)) / (area(a) or 1)
+    return shared_area(a, b) / (area(a) or 1)
 
 
 def turned(box: Box, turns: int, size: tuple[float, float]) -> Box:

@@ -1,0 +1,76 @@
+"""Move the sides of a detected box to where the picture shows them: into a gutter, or onto a seam."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from figcls.curation.panels.boxes import Box, ink_box
+
+PAPER = 235
+"""Lighter pixels are not ink."""
+LEEWAY, LEAST_LEEWAY = 0.05, 9
+"""How far the detector may be off: a share of the box's side, and at least so many pixels."""
+STEP, SEAM = 10, 0.45
+"""Along a seam, that share of the neighbouring pixels differ by that many grey levels."""
+WIDEST_GAP, MOST_GROWTH = 14, 0.15
+"""Writing belongs to a chart that is within so many pixels, if it adds no more than that share to its side."""
+
+
+def fit_boxes(grey: np.ndarray, boxes: list[Box]) -> list[Box]:
+    boxes = [_trimmed(grey, _each_side(grey, box, [], _snapped)) for box in boxes]
+    for number, box in enumerate(boxes):
+        if (grey[box[1] : box[3], box[0] : box[2]] < PAPER).mean() < 0.8:
+            boxes[number] = _each_side(grey, box, boxes[:number] + boxes[number + 1 :], _grown)
+    return boxes
+
+
+def _each_side(grey: np.ndarray, box: Box, others: list[Box], move: Callable[..., int]) -> Box:
+    """Turn the picture so that each side in turn is the far one, and `move` that."""
+    sides = list(box)
+    for side in (1, 3, 0, 2):
+        axis, backwards = side % 2, side < 2
+        start, stop = sides[1 - axis], sides[3 - axis]
+        lines = (grey if axis else grey.T)[:, start:stop]
+        taken = np.zeros(len(lines), bool)
+        for other in others:
+            taken[other[axis] : other[axis + 2]] |= min(stop, other[3 - axis]) - max(start, other[1 - axis]) > 2
+        length = sides[axis + 2] - sides[axis]
+        if backwards:
+            sides[side] = len(lines) - move(lines[::-1], taken[::-1], len(lines) - sides[side], length)
+        else:
+            sides[side] = move(lines, taken, sides[side], length)
+    return sides[0], sides[1], sides[2], sides[3]
+
+
+def _snapped(lines: np.ndarray, taken: np.ndarray, end: int, length: int) -> int:
+    """`lines` run parallel to the side, from the inside out, and the box ends before the line `end`."""
+    leeway = max(LEAST_LEEWAY, round(LEEWAY * length))
+    first, margin = max(1, end - min(leeway, length // 3)), lines.shape[1] // 25
+    near = lines[first - 1 : end + leeway, margin : lines.shape[1] - margin].astype(np.int16)
+    near = np.pad(near, ((0, end + leeway > len(lines)), (0, 0)), constant_values=255)
+    places = first + np.arange(len(near) - 1)
+    away = np.where(places < end, 2, 1) * abs(places - end) / leeway  # too much is better than too little
+    if (blank := (near[1:] < PAPER).mean(1) < 0.008).any():
+        return int(places[blank][away[blank].argmin()])
+    seams = (abs(np.diff(near, axis=0)) > STEP).mean(1)
+    return int(places[(seams - 0.1 * away).argmax()]) if seams.max() > SEAM else end
+
+
+def _grown(lines: np.ndarray, taken: np.ndarray, end: int, length: int) -> int:
+    """Over the labels that stand beside it, if they end well before another panel."""
+    most = max(2 * WIDEST_GAP, round(MOST_GROWTH * length))
+    room = min([most + WIDEST_GAP, *np.flatnonzero(taken[end:])[:1]])
+    inked = np.flatnonzero((lines[end : end + room] < PAPER).any(1))
+    gaps = np.diff([-1, *inked, room if end + room < len(lines) else room + WIDEST_GAP]) - 1
+    grown, widest = end, 0
+    for line, before, after in zip(inked, gaps, gaps[1:], strict=False):
+        if (widest := max(widest, before)) > WIDEST_GAP or line >= most:
+            break
+        if after > widest:
+            grown = end + int(line) + 1
+    return grown
+
+
+def _trimmed(grey: np.ndarray, box: Box) -> Box:
+    x0, y0, x1, y1 = ink_box(grey[box[1] : box[3], box[0] : box[2]] < PAPER + 10)
+    return box[0] + x0, box[1] + y0, box[0] + x1, box[1] + y1
