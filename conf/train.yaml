@@ -17,7 +17,7 @@ folds: 5  # grouped folds, for calibration and the out-of-fold scores
 base: auto  # a model to correct, whose classes are kept; by default the one that `figcls sort` used for the data
 backbone: null  # a timm name or a folder of weights, in the experiments that have one
 network_size: 224  # the side at which networks see a figure; `auto` chooses its own
-precision: auto  # of the networks: bfloat16 where the hardware has it, else float32
+precision: auto  # of the networks: int8, bfloat16 or float32; auto is the quickest that keeps the answers
 working_size: 256  # the side at which descriptors see a figure; null is the figure's own size
 view: {size: "${working_size}", fit: stretch, trim: false}  # fit: pad keeps the aspect ratio; trim cuts blank margins
 ridge: auto  # of the pseudo-inverse; 0 is the paper's rule

@@ -3,6 +3,7 @@
 defaults:
   - auto
 
+precision: bfloat16  # it will be run in every precision
 data: {drawn: 30}
 bad_cuts: {classes: [COMP, NONE], share: 0.02}
 features:

@@ -87,7 +87,7 @@ def test_changed_code_in_an_imported_module_is_a_miss_and_a_reworded_message_is_
         )
         for name in ("outside", "outside.numbers"):
             sys.modules.pop(name, None)
-        for remembered in (cache_keys._source_hash, cache_keys._parsed, cache_keys._code_of):
+        for remembered in (cache_keys.source_hash, cache_keys._parsed, cache_keys._code_of):
             remembered.cache_clear()
         importlib.import_module("outside")
         assert levels(FeatureSet({"a": {"extractor": {"kind": "test_outside"}}}), figures[:1]) == [value]

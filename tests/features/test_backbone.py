@@ -5,7 +5,6 @@ from PIL import Image
 
 from figcls import features
 from figcls.data.images.views import View, render
-from figcls.engine.backends import TorchBackend, folding
 from figcls.errors import FigclsError
 
 
@@ -23,31 +22,6 @@ def test_pooled_and_logits_equal_timms_own(tiny_resnet):
     torch.testing.assert_close(
         rows[:, parts["pooled"]], plain.forward_features(inputs).mean((2, 3)), atol=1e-4, rtol=1e-4
     )
-
-
-@pytest.mark.parametrize("name", ["resnet26", "resnet10t", "seresnet18", "resnetblur18", "resnext26ts"])
-def test_the_inference_copy_equals_other_resnets(name):
-    backbone = features.create("backbone", name=name, pretrained=False, precision="float32")
-    for norm in backbone.modules():
-        if isinstance(norm, torch.nn.BatchNorm2d):
-            torch.nn.init.uniform_(norm.weight, 0.3, 0.7)
-    for batch in (images(32), images(48)[:1]):
-        expected = backbone.network(backbone.normalise(batch))
-        torch.testing.assert_close(TorchBackend().prepare(backbone)(batch)[:, -1000:], expected, atol=1e-4, rtol=1e-4)
-
-
-@pytest.mark.parametrize("private_operators", [True, False])
-def test_a_resnet_is_folded_with_or_without_torchs_private_operators(private_operators, tiny_resnet, monkeypatch):
-    if not private_operators:
-        monkeypatch.setattr(torch.ops, "mkldnn", object())
-        monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported")
-    monkeypatch.setattr(folding, "_can_fuse", folding._can_fuse.__wrapped__)
-    backbone = features.create("backbone", name=str(tiny_resnet), precision="float32" if private_operators else "auto")
-    fast = TorchBackend().prepare(backbone)
-    torch.testing.assert_close(fast(images()), backbone(images()), atol=1e-4, rtol=1e-4)
-    kinds = [{type(module) for module in own.network.layer1.modules()} for own in (backbone, fast)]
-    assert torch.nn.BatchNorm2d in kinds[0] - kinds[1]
-    assert (folding.FusedBlock in kinds[1]) == (private_operators and "AVX" in torch.backends.cpu.get_cpu_capability())
 
 
 def test_resnet_152_gives_1000_outputs():

@@ -16,8 +16,9 @@ from figcls.data.drawn import drawn_examples
 from figcls.data.sources import read_figures
 from figcls.data.tables import read_table, write_table
 from figcls.data.taxonomy import CLASS_NAMES
+from figcls.engine.cache import Cache
+from figcls.engine.predictor import Predictor
 from figcls.errors import FigclsError
-from figcls.features.networks.tokens import Embedding
 from figcls.models import pretrained, storage
 from figcls.runtime.runs import SHIPPED
 
@@ -52,10 +53,10 @@ def test_a_blank_strip_is_a_doubtful_cut_and_a_drawn_ecg_is_not(model):
     assert answers["doubtful_cut"].tolist() == [True, False] and answers["predicted"][1] == "DSEC"
 
 
-def test_neighbours_do_not_change_an_answer_and_only_doubtful_figures_reach_siglip(drawn, monkeypatch):
-    figures, seen, forward = read_figures(drawn)[:16] + drawn_examples(2)[2:4], [], Embedding.forward
-    monkeypatch.setattr(Embedding, "forward", lambda self, images: seen.append(len(images)) or forward(self, images))
-    model = figcls.load("pretrained", "cpu", cache=False)
+def test_neighbours_do_not_change_an_answer_and_only_doubtful_figures_reach_siglip(drawn):
+    figures, seen, model = read_figures(drawn)[:16] + drawn_examples(2)[2:4], [], figcls.load("pretrained", "cpu", cache=False)
+    siglip = model.second.calls["siglip"]
+    model.second.calls["siglip"] = lambda images: seen.append(len(images)) or siglip(images)
     together = model.predict_proba([f.image for f in figures], [f.caption for f in figures])
     assert 0 < sum(seen) < len(figures)
     alone = pandas.concat([model.predict_proba(f.image, f.caption) for f in figures])
@@ -122,3 +123,13 @@ def test_it_answers_alike_on_a_gpu(model, drawn):
     images = [figure.image for figure in read_figures(drawn)]
     same = figcls.load("pretrained", "cuda").predict(images)["predicted"] == model.predict(images)["predicted"]
     assert torch.tensor(same.mean()) > 0.9
+
+
+def test_once_its_networks_are_converted_they_are_not_built_and_the_answers_stay(drawn):
+    images = [figure.image for figure in read_figures(drawn)[:8]]
+    built = Predictor(storage.load("pretrained"), Cache(False))
+    first = built.predict_proba(images)
+    figcls.load("pretrained", "cpu")
+    again = figcls.load("pretrained", "cpu", cache=False)
+    assert first.equals(again.predict_proba(images))
+    assert not any(again.model.features.extractors[name]._built for name in ("tokens", "siglip"))

@@ -7,43 +7,51 @@ import re
 import sys
 from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 import torch
 
 from figcls.data.images.views import View
 from figcls.features.base import Extractor
-from figcls.runtime.hashing import hash_bytes
+from figcls.runtime.hashing import hash_bytes, hash_json
 
-READER = ("figcls.data.images.views",)
+READER = View.__module__
 IRRELEVANT = re.compile(r"figcls/(errors|registry|runtime/.*|data/(figure|images/(messages|memory)))\.py$")
 """Files that an extractor may import, and that cannot change its output."""
 LIBRARIES = ("imagecodecs", "kornia", "pillow", "pydicom", "tifffile", "timm", "torch")
 
 
-def cache_key(extractor: Extractor, view: View, device: torch.device) -> str | None:
-    """Covers source code, settings, weights, working size, precision and the image reader.
+def cache_key(identity: str | None, extractor: Extractor, view: View, arithmetic: str = "") -> str | None:
+    """The table for an extractor's rows. Besides its `identity`, it covers the working size and the image reader."""
+    return (
+        identity
+        and f"{extractor.spec['kind']}-{hash_json([identity, repr(view), arithmetic, source_hash(READER)], 32)}"
+    )
+
+
+def identify(extractor: Extractor) -> str | None:
+    """A hash of its source code, settings and weights.
 
     None if the source is not in a file, as in a notebook: then nothing can vouch for cached rows.
     """
-    modules = [cls.__module__ for cls in type(extractor).__mro__ if issubclass(cls, Extractor)]
-    if not all(getattr(sys.modules.get(module), "__file__", None) for module in modules):
-        return None
-    facts = {
-        "source": [_source_hash(module) for module in (*modules, *READER)],
-        "libraries": _library_versions(),
-        "settings": extractor.saved_spec() | {"precision": None},
-        "view": repr(view),
-        "device": device.type,
-        "precision": str(extractor.arithmetic(device)),
-    }
-    hashed = hashlib.sha256(json.dumps(facts, sort_keys=True, default=repr).encode())
+    if extractor.identity or not (code := code_hash(type(extractor))):
+        return extractor.identity
+    settings = extractor.saved_spec() | {"precision": None}
+    hashed = hashlib.sha256(json.dumps([code, settings], sort_keys=True, default=repr).encode())
     for name, tensor in extractor.state_dict().items():
         if tensor.dim() == 4:  # convolution weights are stored channels last, so this order needs no copy
             tensor = tensor.permute(0, 2, 3, 1)
         hashed.update(f"{name}{tensor.shape}".encode())
         hashed.update(tensor.cpu().reshape(-1).view(torch.uint8).numpy().data)
-    return f"{extractor.spec['kind']}-{hashed.hexdigest()[:32]}"
+    return hashed.hexdigest()
+
+
+def code_hash(kind: type) -> str | None:
+    modules = [cls.__module__ for cls in kind.__mro__ if issubclass(cls, Extractor)]
+    if not all(getattr(sys.modules.get(module), "__file__", None) for module in modules):
+        return None
+    return hash_json([*map(source_hash, modules), *_library_versions()], 64)
 
 
 @cache
@@ -52,12 +60,12 @@ def _library_versions() -> list[str]:
 
 
 @cache
-def _source_hash(module: str) -> str:
+def source_hash(module: str) -> str:
     """Of the module and all that it imports, directly or not, from its own package."""
     package = module.partition(".")[0]
     root = Path(getattr(sys.modules[package], "__file__", None) or next(iter(sys.modules[package].__path__)) + "/_")
     root = root.parent.parent if hasattr(sys.modules[package], "__path__") else root.parent
-    pending, seen = [Path(str(sys.modules[module].__file__))], set()
+    pending, seen = [Path(str(getattr(sys.modules.get(module), "__file__", None) or find_spec(module).origin))], set()  # type: ignore[union-attr]
     while pending:
         file = pending.pop()
         if file not in seen and not IRRELEVANT.search(file.as_posix()):

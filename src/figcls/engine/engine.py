@@ -13,7 +13,7 @@ from figcls.engine import schedule
 from figcls.engine.backends import choose_backend
 from figcls.engine.batches import Batch, Inputs, Need, load_batch
 from figcls.engine.cache import Cache
-from figcls.engine.cache_keys import cache_key
+from figcls.engine.cache_keys import cache_key, identify
 from figcls.engine.gathering import Extracted, Gathering
 from figcls.features.feature_set import FeatureSet
 from figcls.features.fingerprint import NAME as FINGERPRINT
@@ -44,14 +44,14 @@ class Engine:
         self.required = {extractor.reads for extractor in features.extractors.values()}
         if fingerprints:
             self.extractors[FINGERPRINT] = extractors.build({"kind": "fingerprint"})
-        backend = choose_backend(self.device)
-        self.calls = {name: backend.prepare(extractor) for name, extractor in self.extractors.items()}
-        self.needs = {}
+        self.calls, self.needs = {}, {}
         for name, extractor in self.extractors.items():
             view = extractor.view or features.working_view
             # Counting words is quicker than looking the counts up.
-            kept = self.cache.folder and (extractor.reads == "image" or not extractor.learns())
-            self.needs[name] = Need(extractor.reads, view, cache_key(extractor, view, self.device) if kept else None)
+            identity = identify(extractor) if extractor.reads == "image" or not extractor.learns() else None
+            self.calls[name], arithmetic = choose_backend(extractor, self.device, identity)
+            table = cache_key(identity, extractor, view, arithmetic) if self.cache.folder else None
+            self.needs[name] = Need(extractor.reads, view, table)
 
     def batches(self, figures: Sequence[Figure], rank: int = 0, ranks: int = 1) -> schedule.Batches:
         """The figures in order or, of several `ranks`, one's share of them."""

@@ -11,6 +11,7 @@ from torch import Tensor
 from figcls.data.figure import Figure
 from figcls.data.in_memory import as_figures
 from figcls.engine.cache import Cache
+from figcls.engine.deferred import build_or_defer
 from figcls.engine.engine import Engine
 from figcls.engine.gathering import Extracted
 from figcls.errors import FigclsError
@@ -42,7 +43,9 @@ def load(path: str | Path, device: str | torch.device = "auto", cache: bool = Tr
         >>> figcls.load("runs/a", device="cpu").classes
         ['CT', 'gel']
     """
-    return Predictor(storage.load(path).to(choose_device(device)), Cache(cache))
+    device = choose_device(device)
+    model = storage.load(path, build_or_defer) if device.type == "cpu" else storage.load(path).to(device)
+    return Predictor(model, Cache(cache))
 
 
 class Predictor:

@@ -9,7 +9,7 @@ import safetensors.torch
 from figcls.data.figure import Figure, read_texts
 from figcls.data.images.views import View, open_views
 from figcls.engine.cache import Cache
-from figcls.engine.cache_keys import cache_key
+from figcls.engine.cache_keys import cache_key, identify
 from figcls.errors import FigclsError
 from figcls.features.feature_set import FeatureSet
 from figcls.models import storage
@@ -25,7 +25,7 @@ def prepare(features: FeatureSet, name: str, figures: Sequence[Figure], prints: 
         return
     view = extractor.view or features.working_view
     distinct = dict(sorted(zip(prints, figures, strict=True), key=lambda pair: pair[0]))
-    table, key = cache_key(extractor, view, features.device), hash_bytes("".join(distinct))
+    table, key = cache_key(identify(extractor), extractor, view, features.device.type), hash_bytes("".join(distinct))
     if saved := cache.get(table, [key]):
         load_fitted(extractor, safetensors.torch.load(saved[key]))
         return

@@ -26,6 +26,8 @@ class Extractor(nn.Module):
     """None stands for the model's working size."""
     row_type: type[np.generic] = np.float32
     """What its rows are kept as."""
+    identity: str | None = None
+    """The engine's hash of its code, settings and weights, if that is known without looking at them."""
 
     def parts(self) -> dict[str, slice]:
         """Named column ranges, which classifiers can ask for as `<extractor>.<part>`."""

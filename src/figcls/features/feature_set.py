@@ -1,7 +1,7 @@
 """The extractors of one model, and the named blocks that are cut from their outputs."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -30,7 +30,12 @@ class FeatureSet(nn.Module):
     extractors that have none of their own.
     """
 
-    def __init__(self, blocks: Mapping[str, Spec], view: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        blocks: Mapping[str, Spec],
+        view: Mapping[str, Any] | None = None,
+        build: Callable[[Spec], Extractor] = extractors.build,
+    ) -> None:
         super().__init__()
         self.working_view = View(**view) if view else View(None)
         self.extractors: dict[str, Extractor] = {}
@@ -40,7 +45,7 @@ class FeatureSet(nn.Module):
         for name, block in blocks.items():
             owner = owners.setdefault(json.dumps(block["extractor"], sort_keys=True), name)
             if owner == name:
-                self.extractors[name] = extractors.build(block["extractor"])
+                self.extractors[name] = build(block["extractor"])
                 self.add_module(f"{name}_extractor", self.extractors[name])
             self.sources[name] = owner, (part := block.get("part"))
             if part not in (None, *(parts := self.extractors[owner].parts())):

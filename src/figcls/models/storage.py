@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from figcls.errors import FigclsError
+from figcls.features.base import Extractor
 from figcls.features.feature_set import FeatureSet
 from figcls.models.model import Model
 from figcls.registry import Spec, extractors
@@ -46,7 +47,7 @@ def write(description: dict[str, Any], state: Mapping[str, torch.Tensor], folder
     (folder / "weights.safetensors").chmod((folder / "model.json").stat().st_mode)  # safetensors makes it private
 
 
-def load(path: str | Path) -> Model:
+def load(path: str | Path, build: Callable[[Spec], Extractor] = extractors.build) -> Model:
     """The model of a run folder or of its `model/` folder, or `pretrained`, on the CPU."""
     folder = model_folder(path)
     try:
@@ -59,7 +60,7 @@ def load(path: str | Path) -> Model:
         if "checksum" in saved and saved["checksum"] != _checksum(folder, saved["classes"]):  # 0.2 wrote none
             raise ValueError("its weights or its list of classes have changed since it was saved. Copy it again")
         with Uninitialised():
-            features = FeatureSet(**saved["features"])
+            features = FeatureSet(**saved["features"], build=build)
         parts = saved["classifier"], saved["novelty"], saved["about"], saved.get("bad_cuts"), saved.get("base")
         model = Model(saved["classes"], features, *parts)
         with unicode_name(folder) as name:

@@ -9,6 +9,8 @@ from figcls.data.demo import is_synthetic
 from figcls.data.figure import Figure
 from figcls.errors import FigclsError
 from figcls.features.feature_set import FeatureSet
+from figcls.features.networks.backbone import architecture
+from figcls.features.networks.base import cpu_precision
 from figcls.features.networks.pinned import DINO
 from figcls.learners.svm import refuse_past_limit
 from figcls.models import recipe
@@ -75,12 +77,20 @@ def resolve_precision(settings: Settings, classifier: Spec) -> None:
     """Replace `auto` by what it means here, so that the model computes the same way wherever it can."""
     # Without a ridge, the pseudo-inverse magnifies rounding until it changes answers.
     delicate = any(leaf.get("head", {}).get("ridge") == 0 for leaf in recipe.leaves(classifier))
-    reduced = has_bfloat16(choose_device(settings.trainer.get("accelerator", "auto"))) and not delicate
-    chosen: Any = "bfloat16" if reduced else "float32"
-    settings.precision = chosen if settings.precision == "auto" else settings.precision
+    device = choose_device(settings.trainer.get("accelerator", "auto"))
+
+    def chosen(name: str) -> Any:
+        if device.type == "cpu" and not delicate:
+            return cpu_precision("auto", architecture(name))
+        return "bfloat16" if has_bfloat16(device) and not delicate else "float32"
+
+    used = set()
     for block in filter(None, settings.features.values()):
         if block.extractor.get("precision") == "auto":
-            block.extractor["precision"] = chosen
+            block.extractor["precision"] = chosen(block.extractor.get("name", ""))
+            used.add(block.extractor["precision"])
+    if settings.precision == "auto" and len(used) < 2:
+        settings.precision = used.pop() if used else chosen("")
 
 
 def make_model(settings: Settings, classifier: Spec, figures: Sequence[Figure], classes: Sequence[str]) -> Model:

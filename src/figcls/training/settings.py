@@ -112,7 +112,7 @@ class Settings(Section):
     cache: bool
     network_size: Annotated[int, Field(ge=32, le=2048)]
     working_size: Annotated[int, Field(ge=8, le=4096)] | None
-    precision: Literal["auto", "float32", "bfloat16"]
+    precision: Literal["auto", "float32", "bfloat16", "int8"]
     codebook: str | None
     transductive: bool
     predict_unlabelled: NonNegativeInt

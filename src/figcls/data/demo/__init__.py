@@ -54,6 +54,11 @@ def is_synthetic(figures: Iterable[Figure]) -> bool:
     return any(figure.columns.get("source") == SOURCE for figure in figures)
 
 
+def draw_figure(rng: np.random.Generator, number: int) -> Image.Image:
+    """One of each class in turn."""
+    return _draw(rng, list(PAINTERS)[number % len(PAINTERS)])
+
+
 def _draw(rng: np.random.Generator, label: str) -> Image.Image:
     """One figure, with the accidents of publishing: insets, grey printing, margins, panel letters and blur."""
     width = int(rng.integers(170, 330))

@@ -1,30 +1,25 @@
-"""What computes an extractor once its weights are final."""
+"""What computes an extractor once its weights are final: OpenVINO for a network on a CPU, and otherwise torch."""
 
-import copy
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from figcls.engine.backends.folding import folded
+from figcls.engine.backends.compiled import Compiled, is_worth_compiling
 from figcls.features.base import Extractor
-from figcls.features.networks.backbone import Backbone
 
 
-class Backend(Protocol):
-    def prepare(self, extractor: Extractor) -> Callable[[Any], Tensor]:
-        """A function that gives what `extractor` does, perhaps sooner. The extractor itself is left as it is."""
+class Backend(NamedTuple):
+    call: Callable[[Any], Tensor]
+    """It gives what the extractor does, perhaps sooner. The extractor itself is left as it is."""
+    arithmetic: str
+    """Rows that were computed in another are not taken from the cache."""
 
 
-class TorchBackend:
-    """Runs the modules themselves, and a ResNet as a folded copy."""
-
-    def prepare(self, extractor: Extractor) -> Callable[[Any], Tensor]:
-        if isinstance(extractor, Backbone) and type(extractor.network).__module__ == "timm.models.resnet":
-            return copy.deepcopy(extractor, {id(extractor.network): folded(extractor.network)})
-        return extractor
-
-
-def choose_backend(device: torch.device) -> Backend:
-    return TorchBackend()
+def choose_backend(extractor: Extractor, device: torch.device, identity: str | None) -> Backend:
+    """`identity` is the extractor's, under which a converted network is kept."""
+    if device.type == "cpu" and is_worth_compiling(extractor):
+        compiled = Compiled(extractor, identity)
+        return Backend(compiled, f"{compiled.version} {compiled.precision}")
+    return Backend(extractor, f"{device.type} {extractor.arithmetic(device)}")

@@ -11,8 +11,18 @@ from figcls.data.images.views import View
 from figcls.features.base import Extractor
 from figcls.runtime.devices import float32_mode, has_bfloat16
 
-Precision = Literal["auto", "float32", "bfloat16"]
-"""bfloat16 is used only where the hardware has it, since it is slow elsewhere. So `auto` computes as it does."""
+Precision = Literal["auto", "float32", "bfloat16", "int8"]
+"""The least that a network may compute in. bfloat16 is used only where the hardware has it, and int8 only on a CPU."""
+BEARING_INT8 = ("vit_small_patch14_dinov2", "vit_base_patch16_siglip_224")
+"""Those for which `auto` means int8: it changes under one answer in a hundred. For ResNet-50 it changes more."""
+
+
+def cpu_precision(precision: Precision, name: str) -> Precision:
+    """What the engine computes the network `name` in on this CPU. On ARM, int8 is untested."""
+    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if is_x86 and (precision == "int8" or (precision == "auto" and name.partition(".")[0] in BEARING_INT8)):
+        return "int8"
+    return "bfloat16" if precision != "float32" and has_bfloat16(torch.device("cpu")) else "float32"
 
 
 class Network(Extractor):

@@ -1,0 +1,129 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+
+from figcls import features
+from figcls.engine.backends import choose_backend, compiled, conversion
+from figcls.engine.backends.quantisation import weight_bits
+from figcls.engine.backends.quiet import load_openvino
+from figcls.engine.cache_keys import identify
+from figcls.features.networks.base import cpu_precision
+
+CPU = torch.device("cpu")
+IMAGES = torch.from_numpy(conversion.sample_images(64, 0, 6))
+x86 = pytest.mark.skipif(cpu_precision("int8", "") != "int8", reason="int8 needs an x86 processor")
+
+
+@pytest.fixture(autouse=True)
+def small_networks_too(monkeypatch, tmp_path):
+    monkeypatch.setattr(compiled, "FEWEST_WEIGHTS", 0)
+    monkeypatch.setenv("FIGCLS_CACHE", str(tmp_path))
+
+
+def network(kind="tokens", precision="float32", **settings):
+    torch.manual_seed(0)
+    settings = settings or {"name": "test_vit3", "pretrained": False}
+    made = features.create(kind, size=64, precision=precision, **settings).eval()
+    for norm in made.modules():
+        if isinstance(norm, torch.nn.BatchNorm2d):
+            torch.nn.init.uniform_(norm.weight, 0.5, 1.5)
+    return made
+
+
+def fast(extractor):
+    return choose_backend(extractor, CPU, identify(extractor)).call
+
+
+def error(found, expected):
+    """As a share of how much the images' rows differ."""
+    return float((found - expected).norm() / (expected - expected.mean(0)).norm())
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {},
+        {"kind": "backbone", "name": "test_resnet", "pretrained": False},
+        {"kind": "tokens", "name": "test_convnext", "pretrained": False},
+        {"kind": "googlenet", "outputs": 3},
+    ],
+)
+def test_float32_equals_torch(spec):
+    call = fast(extractor := network(**spec))
+    assert error(call(IMAGES), extractor(IMAGES)) < 1e-3
+    assert call._model, "it fell back to torch"
+
+
+@x86
+@pytest.mark.parametrize("bits", [7, None])
+@pytest.mark.parametrize("spec", [{}, {"kind": "backbone", "name": "test_resnet", "pretrained": False}])
+def test_int8_is_close_and_no_row_depends_on_its_batch_or_thread(spec, bits, monkeypatch):
+    monkeypatch.setattr(compiled, "weight_bits", lambda core: bits or weight_bits(core))
+    call = fast(network(precision="int8", **spec))
+    rows = call(IMAGES)
+    assert 1e-3 < error(rows, network(**spec)(IMAGES)) < 0.15
+    assert any(node.get_type_name() == "FakeQuantize" for node in call._converted(load_openvino().Core()).get_ops())
+    with ThreadPoolExecutor(3) as pool:
+        assert torch.equal(torch.cat(list(pool.map(call, IMAGES.split(1)))), rows)
+
+
+def test_a_network_is_converted_once_and_again_if_its_weights_or_the_cache_change(monkeypatch, tmp_path):
+    convert, calls = conversion.convert, []
+    monkeypatch.setattr(conversion, "convert", lambda *arguments: calls.append(1) or convert(*arguments))
+    first, second = (fast(network())(IMAGES) for _ in range(2))
+    assert torch.equal(first, second) and len(calls) == 1
+
+    [table] = tmp_path.rglob("network-*.sqlite")
+    data = bytearray(table.read_bytes())
+    data[len(data) // 2 : len(data) // 2 + 100] = bytes(100)
+    table.write_bytes(data)
+    assert torch.equal(fast(network())(IMAGES), first) and len(calls) == 2
+
+    other = network()
+    other.network.norm.bias.data += 1
+    assert error(fast(other)(IMAGES), other(IMAGES)) < 1e-3 and len(calls) == 3
+
+
+def test_torch_runs_a_network_that_is_converted_wrongly(monkeypatch):
+    extractor, export = network(), torch.export.export
+    other = network()
+    other.network.norm.bias.data += 1
+    monkeypatch.setattr(torch.export, "export", lambda _, example: export(conversion._Rows(other), example))
+    assert torch.equal(fast(extractor)(IMAGES), extractor(IMAGES))
+
+
+def test_precisions_do_not_share_cached_rows():
+    kinds = {choose_backend(network(precision=own), CPU, "a").arithmetic for own in ("float32", "int8")}
+    assert len(kinds) == 1 + (cpu_precision("int8", "") != "float32")
+
+
+NO_SOCKETS = """
+import os, sys
+def refuse(event, arguments):
+    if event.startswith(("socket.connect", "socket.getaddr", "socket.send", "urllib.")):
+        os._exit(3)
+sys.addaudithook(refuse)
+import torch
+from figcls import features
+from figcls.engine.backends.compiled import Compiled
+call = Compiled(features.create("tokens", name="test_vit3", pretrained=False, size=64, precision="int8").eval(), None)
+call(torch.zeros(1, 3, 64, 64, dtype=torch.uint8))
+assert call._model
+assert not [name for name in sys.modules if "telemetry" in name or name.startswith("openvino.tools")]
+"""
+
+
+def test_nothing_is_sent_and_no_setting_is_written(tmp_path, monkeypatch):
+    (home := tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.delenv("CI", raising=False)  # which would turn the telemetry off by itself
+    subprocess.run([sys.executable, "-c", NO_SOCKETS], check=True)
+    assert not list(home.iterdir())
+
+
+def test_the_sample_images_are_always_the_same():
+    assert np.array_equal(*(conversion.sample_images(32, 2, 2) for _ in range(2)))
