@@ -5,9 +5,9 @@ RUN := $(BIN)/python
 
 PAPER_RUNS := visual_svm,text_svm,mixed_svm,hierarchical_svm,mixed_decaf,late_fusion,googlenet_prelu,resnet_pinv,mixed_nmf,ensemble
 OUT ?= runs/paper
-BENCHMARKS ?= start_up pretrained inference files scale review experiments descriptors bovw training extract pdfs feeding grouping
+BENCHMARKS ?= start_up networks pretrained inference files scale review experiments descriptors bovw training extract pdfs panels subcaptions export cluster feeding grouping
 
-.PHONY: demo test lint notebooks paper pretrained bench bench-gpu
+.PHONY: demo test lint notebooks paper pretrained splitter bench bench-gpu
 
 demo: $(READY)  ## Train on the drawn demo set and name the report
 	$(BIN)/figcls train
@@ -34,6 +34,10 @@ pretrained: $(READY)  ## Build the shipped model from a folder's manifest.csv an
 	$(RUN) -m figcls train experiment=pretrained out=runs/pretrained overwrite=true $(ARGS) \
 	  "data.path=[$(DATA)/manifest.csv$$(test -f "$(DATA)/not_panels.csv" && echo ",$(DATA)/not_panels.csv")]"
 	$(RUN) -m figcls.models.pretrained runs/pretrained
+
+splitter: $(READY)  ## Train the panel splitter on a folder's compounds/ and panels/: make splitter DATA=folder
+	@test -n "$(DATA)" || { echo "Name the data: make splitter DATA=path/to/data"; exit 2; }
+	$(RUN) -m figcls.curation.panels.training "$(DATA)" $(ARGS)
 
 bench: $(READY)  ## Time figcls beside its peers; needs FIGCLS_TEST_DATA
 	for name in $(BENCHMARKS); do $(RUN) benchmarks/$$name.py || exit; done

@@ -28,6 +28,12 @@ def data_folder() -> Path:
     return Path(os.environ["FIGCLS_TEST_DATA"]).resolve() / "data"
 
 
+def score(task: str, truth: Path, found: Path, split: str) -> dict[str, float]:
+    """By the scorer that comes with the data."""
+    command = [sys.executable, data_folder().parent / "tools/score.py", task, truth, found, "--split", split]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
 def hardware() -> str:
     if torch.cuda.is_available():
         return torch.cuda.get_device_name()

@@ -6,12 +6,10 @@
 import sys
 
 import peers
-import torch
 from harness import data_folder, figcls, record, scratch, timed
 
-from figcls import load
 from figcls.data.sources import read_figures
-from figcls.data.tables import read_table, write_table
+from figcls.data.tables import write_table
 
 COUNT = 2000
 
@@ -32,17 +30,12 @@ def main(*experiments: str) -> None:
             ours = figcls("predict", run, folder / "figures.csv", "--out", out, cache=folder / "empty").seconds
             rates = {"figures_per_second": len(paths) / ours, "plain_timm": len(paths) / plain, "ratio": plain / ours}
             times = {"cold_seconds": cold.seconds, "cached_seconds": cached.seconds}
-            model, blocks = load(run, "cpu").model, {"logits": torch.from_numpy(outputs)}
             if experiment == "auto":
                 rows = [row for row, figure in enumerate(labelled[:COUNT]) if figure.split == "train"]
                 _, fitting = timed(peers.probe, outputs[rows], [labelled[row].label for row in rows])
                 times["probe_seconds"] = plain * len(labelled) / len(paths) + fitting
-                blocks, alike = timed(peers.plain_tokens, paths, model.features.extractors["tokens"].view.size)
-                rates["plain_timm_at_our_size"] = len(paths) / alike
-            theirs = model(blocks).argmax(1)  # the same head on the peer's features
-            same = [row["predicted"] == model.classes[i] for row, i in zip(read_table(out), theirs, strict=True)]
             record(f"train on modalities, {experiment}", **times)
-            record(f"predict {len(paths)} files, {experiment}", **rates, equal_labels=sum(same) / len(same))
+            record(f"predict {len(paths)} files, {experiment}", **rates)
 
 
 if __name__ == "__main__":

@@ -4,20 +4,16 @@ The peer is AGPL, so it runs from an environment of its own, whose Python is the
 peer's script come with the data, in FIGCLS_TEST_DATA/tools. The splits to score are `train` by default, and `test`.
 """
 
-import json
 import subprocess
 import sys
-from pathlib import Path
 
+import peers
 import pypdfium2
-from harness import data_folder, figcls, record, scratch, timed
+from harness import data_folder, figcls, record, score, scratch, timed
+
+from figcls.data.tables import read_table
 
 FOLDER, TOOLS = data_folder() / "pdfs", data_folder().parent / "tools"
-
-
-def score(manifest: Path, split: str) -> dict[str, float]:
-    command = [sys.executable, TOOLS / "score.py", "pdfs", FOLDER / "figures.csv", manifest, "--split", split]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
 def main(*arguments: str) -> None:
@@ -32,11 +28,16 @@ def main(*arguments: str) -> None:
             command = [python, TOOLS / "peer_pdf.py", FOLDER, manifests["peer"]]
             rates["peer_pages_per_second"] = pages / timed(subprocess.check_output, command)[1]
         rates["one_pdf_seconds"] = figcls("extract", files[0], "--out", folder / "one").seconds
+        figcls("predict", "pretrained", data_folder() / "modalities/train/GSYS")  # which converts the networks
         rates["sort_pages_per_second"] = pages / figcls("sort", *files, "--out", folder / "sorted").seconds
+        if "peer" in manifests:  # it writes no pictures, so the loop gets ours. It cuts no panels
+            pictures = [folder / "all" / row["image"] for row in read_table(manifests["figcls"]) if row["image"]]
+            loop = timed(peers.plain_loop, peers.network(peers.SIGLIP, pretrained=False), pictures)[1]
+            rates["peer_and_siglip_pages_per_second"] = pages / (pages / rates["peer_pages_per_second"] + loop)
         record(f"extract {len(files)} PDFs, {pages} pages", **rates)
         for name, manifest in manifests.items():
             for split in splits:
-                record(f"PDF figures, {split}, {name}", **score(manifest, split))
+                record(f"PDF figures, {split}, {name}", **score("pdfs", FOLDER / "figures.csv", manifest, split))
 
 
 if __name__ == "__main__":

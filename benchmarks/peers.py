@@ -42,24 +42,13 @@ def inputs(model: torch.nn.Module, paths: Sequence[Path], side: int = 224) -> to
 
 
 @torch.inference_mode()
-def plain_loop(model: torch.nn.Module, paths: Sequence[Path]) -> np.ndarray:
+def plain_loop(model: torch.nn.Module, paths: Sequence[Path], side: int = 224) -> np.ndarray:
     """The network's outputs for each file."""
     return (
-        torch.cat([model(inputs(model, paths[start : start + 32])) for start in range(0, len(paths), 32)]).cpu().numpy()
+        torch.cat([model(inputs(model, paths[start : start + 32], side)) for start in range(0, len(paths), 32)])
+        .cpu()
+        .numpy()
     )
-
-
-@torch.inference_mode()
-def plain_tokens(paths: Sequence[Path], side: int) -> dict[str, torch.Tensor]:
-    """The blocks that `auto` reads, from timm's own DINOv2 in float32."""
-    model, tokens, layouts = network(DINO, side=side), [], []
-    for start in range(0, len(paths), 32):
-        batch = inputs(model, paths[start : start + 32], side)
-        first, *last = model.forward_intermediates(batch, 5, True, norm=True, intermediates_only=True)
-        grid = torch.nn.functional.adaptive_avg_pool2d(first[0], 4)
-        layouts.append((grid + grid.flip(3))[..., :2].flatten(1))
-        tokens.append(torch.cat([prefix[:, 0] for _, prefix in last], 1))
-    return {"tokens": torch.cat(tokens).cpu(), "layout": torch.cat(layouts).cpu()}
 
 
 def probe(features: np.ndarray, labels: Sequence[str]):

@@ -1,61 +1,56 @@
-"""The shipped model: its speed beside a plain SigLIP loop, the commands that use it, and its scores.
+"""The shipped model: the commands that use it, and its scores.
 
-`python benchmarks/pretrained.py [JOB...]`, of speed, articles and scores. The last scores the test splits, so it runs
-only when it is named.
+`python benchmarks/pretrained.py [JOB...]`, of one_image, articles and scores. The last scores the test splits,
+so it runs only when it is named.
 """
 
-import random
 import sys
 from collections import Counter
 from dataclasses import replace
+from statistics import median
 
 import peers
-from harness import data_folder, figcls, record, scratch, timed
+from harness import data_folder, figcls, python, record, scratch
 
 from figcls import load
 from figcls.data.sources import read_figures
 from figcls.data.tables import read_table, write_table
-from figcls.engine.cache import Cache
-from figcls.engine.predictor import Predictor
 from figcls.evaluation.metrics import measure
 from figcls.models.predictions import Predictions
 
-COUNT = 400
+REPEATS = 5
 
 
 def test_figures(source: str) -> list:
     return [figure for figure in read_figures(data_folder() / source) if figure.split == "test"]
 
 
-def speed() -> None:
-    """From files, with the models loaded and nothing cached. The panels are not of the training split."""
-    figures = random.Random(0).sample(test_figures("panels"), COUNT)
-    paths, captions = [figure.image for figure in figures], [figure.caption for figure in figures]
-    _, plain = timed(peers.plain_loop, peers.network(peers.SIGLIP, pretrained=False), paths)
-    model = load("pretrained", cache=False).model
-    for precision in ("auto", "float32"):
-        for extractor in model.features.extractors.values():
-            extractor.precision = precision
-        predictor = Predictor(model, Cache(False))
-        captioned, alone = (timed(predictor.predict, paths, texts)[1] for texts in (captions, None))
-        rates = {"with_captions": COUNT / captioned, "pictures_alone": COUNT / alone, "plain_siglip": COUNT / plain}
-        used = predictor.engine.extractors["tokens"].arithmetic(model.features.device)
-        record(f"pretrained, panels a second, {used}", **rates)
+def one_image() -> None:
+    """Whole processes, each on a picture that is new to it. The first also converts the networks."""
+    images = [figure.image for figure in test_figures("panels")[::50][: 2 * REPEATS]]
+    with scratch():
+        first = figcls("predict", "pretrained", data_folder() / "modalities/train/GSYS").seconds
+        ours = [figcls("predict", "pretrained", image).seconds for image in images]
+    bare = {
+        name: median(python(peers.__file__, getattr(peers, name), images[0]).seconds for _ in range(REPEATS))
+        for name in ("SIGLIP", "DINO")
+    }
+    times = {"median": median(ours), "slowest": max(ours), "bare_siglip": bare["SIGLIP"], "bare_dino": bare["DINO"]}
+    record("predict one image, whole process, pretrained, seconds", **times, first_folder=first)
 
 
 def articles() -> None:
     """Whole commands."""
     source = data_folder() / "articles"
     with scratch() as folder:
+        figcls("predict", "pretrained", data_folder() / "modalities/train/GSYS")  # which converts the networks
         cold, cached = (figcls("sort", source, "--out", folder / name) for name in ("cold", "cached"))
         rows = [row for row in read_table(folder / "cold/manifest.csv") if row["predicted"]]
-        one = figcls("predict", "pretrained", folder / "cold" / rows[0]["image"], cache=folder / "empty")
         rows[0]["label"] = "GSYS"
         write_table(folder / "cold/labels.csv", rows, list(rows[0]))
         training = figcls("train", f"data.path={folder / 'cold/labels.csv'}", f"out={folder / 'run'}")
     times = {"cold_seconds": cold.seconds, "cached_seconds": cached.seconds, "peak_mb": cold.peak_mb}
     record("sort four articles", panels=len(rows), **times, correcting_seconds=training.seconds)
-    record("predict one image, whole process, pretrained", seconds=one.seconds)
 
 
 def scores() -> None:
@@ -77,5 +72,5 @@ def scores() -> None:
 
 
 if __name__ == "__main__":
-    for job in sys.argv[1:] or ("speed", "articles"):
-        {"speed": speed, "articles": articles, "scores": scores}[job]()
+    for job in sys.argv[1:] or ("one_image", "articles"):
+        {"one_image": one_image, "articles": articles, "scores": scores}[job]()

@@ -4,20 +4,13 @@ The scorer comes with the data, in FIGCLS_TEST_DATA/tools. The splits to score a
 """
 
 import json
-import subprocess
 import sys
-from pathlib import Path
 
-from harness import data_folder, record, scratch, seconds
+from harness import data_folder, record, score, scratch, seconds
 
 from figcls import split_caption
 
-TRUTH, SCORER = data_folder() / "subcaptions/captions.jsonl", data_folder().parent / "tools/score.py"
-
-
-def score(answers: Path, split: str) -> dict[str, float]:
-    command = [sys.executable, SCORER, "captions", TRUTH, answers, "--split", split]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+TRUTH = data_folder() / "subcaptions/captions.jsonl"
 
 
 def measure(split: str) -> None:
@@ -27,7 +20,7 @@ def measure(split: str) -> None:
     rate = len(captions) / seconds(lambda: list(map(split_caption, captions.values())))
     with scratch() as folder:
         (answers := folder / "answers.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-        record(f"sub-captions, {split}", **score(answers, split), captions_per_second=rate)
+        record(f"sub-captions, {split}", **score("captions", TRUTH, answers, split), captions_per_second=rate)
 
 
 if __name__ == "__main__":

@@ -16,10 +16,10 @@ from figcls.data.tables import read_table
 from figcls.documents.labels import citing_sentences, label_key
 from figcls.documents.pdf import reader
 from figcls.documents.pdf.article import read_pdf
-from figcls.documents.pdf.boxes import share_inside
 from figcls.documents.pdf.prose import Prose
 from figcls.documents.pdf.text import Line, Style
 from figcls.documents.pdf.text import Page as TextPage
+from figcls.runtime.boxes import share_inside
 
 
 def in_one_column(page):

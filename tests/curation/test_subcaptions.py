@@ -11,6 +11,8 @@ from support import in_new_process
 
 import figcls
 from figcls.curation.panels.subcaptions import LONGEST_CAPTION, named_letters, split_caption
+from figcls.data.sources import read_figures
+from figcls.data.sources.manifest import TableOptions
 from figcls.documents.xml_reader import XmlReader
 
 FORMS = ["({})", "( {} )", "[{}]", "{})", "{},", "{}.", "{}:", "{} –", "({}).", "Panel {}:", "Figure 3{}:", "3{}", "{}"]
@@ -188,3 +190,12 @@ def test_odd_captions_take_little_time(unit):
     start = time.process_time()
     split_caption(caption, [(0, 10**12)])
     assert split_caption(caption * 100) == {} and time.process_time() - start < 3
+
+
+def test_a_classifier_reads_the_subcaption_unless_another_column_is_chosen(tmp_path):
+    (path := tmp_path / "a.csv").write_text("caption,subcaption,notes\n(A) CT. (B) MRI.,MRI.,x\n(A) CT. (B) MRI.,,y\n")
+    assert [figure.text("caption") for figure in read_figures(path)] == ["MRI.", "(A) CT. (B) MRI."]
+    assert [figure.text("caption") for figure in read_figures(path, options=TableOptions(caption="notes"))] == [
+        "x",
+        "y",
+    ]

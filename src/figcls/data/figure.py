@@ -50,9 +50,14 @@ class Figure:
     """The figure's whole row in its manifest, so that the user's own columns reach every file written from it."""
 
     def text(self, field: Literal["caption", "fulltext"]) -> str:
-        """The caption or the article's text, or "" if there is none."""
+        """What a classifier reads: the caption or the article's text, or "" if there is none.
+
+        A panel's own part of the caption stands for the whole, unless another column was chosen as the caption.
+        """
         if field == "caption":
-            return self.caption or ""
+            own = self.columns.get("subcaption", "").strip()
+            is_usual = own and (self.caption or "").split() == self.columns.get("caption", "").split()
+            return own if is_usual else self.caption or ""
         if self.fulltext or self.fulltext_file is None:
             return self.fulltext or ""
         try:

@@ -28,3 +28,11 @@ def in_reading_order(boxes: Iterable[Box]) -> list[Box]:
         else:
             rows.append([box])
     return [box for row in rows for box in sorted(row)]
+
+
+def moved(box: Box, x: int, y: int) -> Box:
+    return box[0] + x, box[1] + y, box[2] + x, box[3] + y
+
+
+def shorter_side(box: Box) -> int:
+    return min(box[2] - box[0], box[3] - box[1])

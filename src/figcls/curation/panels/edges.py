@@ -10,6 +10,8 @@ PAPER = 235
 """Lighter pixels are not ink."""
 LEEWAY, LEAST_LEEWAY = 0.05, 9
 """How far the detector may be off: a share of the box's side, and at least so many pixels."""
+FARTHEST = 4
+"""Times that."""
 STEP, SEAM = 10, 0.45
 """Along a seam, that share of the neighbouring pixels differ by that many grey levels."""
 WIDEST_GAP, MOST_GROWTH = 14, 0.15
@@ -17,7 +19,9 @@ WIDEST_GAP, MOST_GROWTH = 14, 0.15
 
 
 def fit_boxes(grey: np.ndarray, boxes: list[Box]) -> list[Box]:
-    boxes = [_trimmed(grey, _each_side(grey, box, [], _snapped)) for box in boxes]
+    boxes = list(boxes)
+    for number, box in enumerate(boxes):
+        boxes[number] = _trimmed(grey, _each_side(grey, box, boxes[:number] + boxes[number + 1 :], _snapped))
     for number, box in enumerate(boxes):
         if (grey[box[1] : box[3], box[0] : box[2]] < PAPER).mean() < 0.8:
             boxes[number] = _each_side(grey, box, boxes[:number] + boxes[number + 1 :], _grown)
@@ -43,17 +47,33 @@ def _each_side(grey: np.ndarray, box: Box, others: list[Box], move: Callable[...
 
 
 def _snapped(lines: np.ndarray, taken: np.ndarray, end: int, length: int) -> int:
-    """`lines` run parallel to the side, from the inside out, and the box ends before the line `end`."""
+    """`lines` run parallel to the side, from the inside out, and the box ends before the line `end`.
+
+    With no gutter or seam near the side, it goes on outwards, where no other panel is, rather than cut a picture.
+    """
     leeway = max(LEAST_LEEWAY, round(LEEWAY * length))
-    first, margin = max(1, end - min(leeway, length // 3)), lines.shape[1] // 25
-    near = lines[first - 1 : end + leeway, margin : lines.shape[1] - margin].astype(np.int16)
-    near = np.pad(near, ((0, end + leeway > len(lines)), (0, 0)), constant_values=255)
+    free = min([FARTHEST * leeway, *np.flatnonzero(taken[end:])[:1]])
+    first, last, margin = max(1, end - min(leeway, length // 3)), end + leeway + free, lines.shape[1] // 25
+    near = lines[first - 1 : last, margin : lines.shape[1] - margin].astype(np.int16)
+    near = np.pad(near, ((0, int(last > len(lines))), (0, 0)), constant_values=255)
     places = first + np.arange(len(near) - 1)
     away = np.where(places < end, 2, 1) * abs(places - end) / leeway  # too much is better than too little
-    if (blank := (near[1:] < PAPER).mean(1) < 0.008).any():
-        return int(places[blank][away[blank].argmin()])
-    seams = (abs(np.diff(near, axis=0)) > STEP).mean(1)
-    return int(places[(seams - 0.1 * away).argmax()]) if seams.max() > SEAM else end
+    blank, seams = (near[1:] < PAPER).mean(1) < 0.008, (abs(np.diff(near, axis=0)) > STEP).mean(1)
+    for reached in (places < end + leeway, places < last):
+        if (blank & reached).any():
+            return int(places[blank & reached][away[blank & reached].argmin()])
+        if (seams * reached).max() > SEAM:
+            return _before_gutter(lines, int(places[((seams - 0.1 * away) * reached).argmax()]), 2 * leeway)
+    return end
+
+
+def _before_gutter(lines: np.ndarray, end: int, widest: int) -> int:
+    """A gutter of black or of a colour has two seams, and the box ends at the inner one."""
+    near = lines[max(0, end - widest) : end][::-1].astype(np.int16)
+    flat = (abs(near - np.median(near, 1, keepdims=True)) <= 2 * STEP).mean(1) > 0.97
+    width = int(flat.argmin())
+    is_seam = width and (abs(near[min(width + 1, len(near) - 1)] - near[width // 2]) > 3 * STEP).mean() > SEAM
+    return end - width if is_seam else end
 
 
 def _grown(lines: np.ndarray, taken: np.ndarray, end: int, length: int) -> int:

@@ -5,7 +5,7 @@ from string import ascii_letters
 
 import numpy as np
 
-from figcls.runtime.boxes import Box
+from figcls.runtime.boxes import Box, area
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,12 @@ class Hints:
     """The lone letters that a PDF has as text."""
     images: tuple[Box, ...] = ()
     """Where a PDF places images."""
+
+    def placed_panels(self) -> list[Box]:
+        """The images, if they fill the figure and the caption names as many. Most are only pieces of a drawing."""
+        inside = [(max(0, x0), max(0, y0), min(1, x1), min(1, y1)) for x0, y0, x1, y1 in self.images]
+        fills = len(inside) == len(self.named) and 0.7 < sum(map(area, inside)) < 1.02
+        return inside if fills and min(map(area, inside)) > 0.3 / len(inside) else []
 
     def with_printed(
         self, glyphs: np.ndarray, probabilities: np.ndarray, size: tuple[int, int]

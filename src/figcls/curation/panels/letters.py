@@ -30,6 +30,8 @@ def assign_letters(
     marks, place = _read(panels, glyphs, probabilities, [letter.lower() for letter in named])
     letters = {panel: letter for letter, _, panel in marks}
     missed = _missed(letters, len(panels), named)
+    if len(set(letters.values())) == 1:  # no figure has only one letter, so the others were not found
+        missed = dict.fromkeys(range(len(panels)), "") | missed
     for panel in range(len(panels)):
         if panel not in letters:
             letters[panel] = missed.get(panel) or _shared(panel, panels, glyphs, marks, place, missed)

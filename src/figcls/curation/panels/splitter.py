@@ -1,9 +1,10 @@
 """From a figure to its panels with their letters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import torch
@@ -12,19 +13,25 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from figcls.curation.panels import glyphs
-from figcls.curation.panels.boxes import Box, in_reading_order, scaled
+from figcls.curation.panels.boxes import Box, in_reading_order, moved, scaled, shorter_side
 from figcls.curation.panels.detector import Detector, pixels
-from figcls.curation.panels.edges import fit_boxes
+from figcls.curation.panels.edges import PAPER, fit_boxes
 from figcls.curation.panels.hints import Hints
 from figcls.curation.panels.letters import assign_letters
 from figcls.curation.panels.votes import count_votes
-from figcls.runtime.boxes import area, union
+from figcls.runtime.boxes import area, share_inside, union
 from figcls.runtime.devices import choose_device, float32_mode
 from figcls.runtime.runs import SHIPPED
 
 WEIGHTS = SHIPPED.with_name("splitter")
 SMALLEST = 16
 """The shorter side of a panel, in pixels of the figure or of its working copy."""
+LEAST_SCORE, LEAST_SCORE_OF_HALF = 0.81, 0.7
+"""Without letters, a figure is cut only if its panels' mean score is higher."""
+TALLEST = 2.6
+"""The greatest height, in widths, of the figures that the detector has learned from."""
+
+Scores = dict[Box, float]
 
 
 @dataclass(frozen=True)
@@ -48,30 +55,70 @@ class Splitter(nn.Module):
         """Each figure's panels in reading order. A single figure has one, which is the whole image."""
         if not (copies := [_working_copy(image) for image in images]):
             return []
-        outputs = self._run(self.detector, torch.stack([pixels(copy) for copy in copies]))
+        every = zip(images, copies, self._detect(copies), hints or [Hints()] * len(images), strict=True)
+        return [self._panels(*figure) for figure in every]
+
+    def _panels(self, image: Image.Image, copy: Image.Image, found: Scores, hints: Hints) -> list[Panel]:
+        grey, least = copy.convert("L"), SMALLEST * max(1, copy.width / image.width)
+        found = self._in_halves(copy, (0, 0, *copy.size)) or found
+        if len(found) < len(placed := hints.placed_panels()):
+            found = {scaled(box, *copy.size): 1 for box in placed}
+        panels = self._lettered(grey, found, hints, least)
+        for panel in _suspects(panels, hints.named):
+            rest = {box: score for box, score in found.items() if share_inside(box, panel.box) < 0.5}
+            if len(parts := self._detect_within(copy, panel.box)) > 1:
+                other = self._lettered(grey, rest | parts, hints, least)
+                if len(_letters(other)) > len(_letters(panels)):
+                    panels, found = other, rest | parts
+        letters = _letters(panels)
+        is_lettered = hints.named or (len(letters) > 1 and panels[0].letter.lower() == min(letters))
+        if len(panels) < 2 or not (is_lettered or np.mean([panel.score for panel in panels]) > LEAST_SCORE):
+            return [Panel((0, 0, *image.size))]
+        scales = image.width / copy.width, image.height / copy.height
+        return [replace(panel, box=scaled(panel.box, *scales)) for panel in panels]
+
+    def _detect(self, images: Sequence[Image.Image]) -> list[Scores]:
+        outputs = self._run(self.detector, torch.stack([pixels(image) for image in images]))
         return [
-            self._panels(image.size, copy.convert("L"), output, own)
-            for image, copy, output, own in zip(images, copies, outputs, hints or [Hints()] * len(images), strict=True)
+            {scaled(box, *image.size): score for box, score in count_votes(output)}
+            for image, output in zip(images, outputs, strict=True)
         ]
 
-    def _panels(self, size: tuple[int, int], grey: Image.Image, output: Tensor, hints: Hints) -> list[Panel]:
-        found = {scaled(box, *grey.size): score for box, score in count_votes(output)}
-        least = SMALLEST * max(1, grey.width / size[0])
-        found = {box: score for box, score in found.items() if min(box[2] - box[0], box[3] - box[1]) >= least}
-        whole = [Panel((0, 0, *size))]
-        if len(found) < 2:
-            return whole
-        scores = dict(zip(fit_boxes(np.asarray(grey), list(found)), found.values(), strict=True))
-        boxes = in_reading_order(scores)
+    def _detect_within(self, image: Image.Image, part: Box) -> Scores:
+        found = self._in_halves(image, part) or self._detect([image.crop(part)])[0]
+        return {moved(box, *part[:2]): score for box, score in found.items()}
+
+    def _in_halves(self, image: Image.Image, part: Box) -> Scores:
+        """For a figure that runs over pages, which would be squeezed too much. Both halves must have panels."""
+        width, height = part[2] - part[0], part[3] - part[1]
+        if height < max(TALLEST * width, glyphs.SIDE / 4):
+            return {}
+        blank = (np.asarray(image.crop(part).convert("L")) < PAPER).mean(1) < 0.008
+        rows = np.flatnonzero(blank & (abs(np.arange(height) - height / 2) < height / 6))
+        if not len(rows):
+            return {}
+        middle = int(max(np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1), key=len).mean())
+        halves = [
+            self._detect_within(image.crop(part), half) for half in ((0, 0, width, middle), (0, middle, width, height))
+        ]
+        is_clear = all(len(half) > 1 and np.mean(list(half.values())) > LEAST_SCORE_OF_HALF for half in halves)
+        return halves[0] | halves[1] if is_clear else {}
+
+    def _lettered(self, grey: Image.Image, found: Scores, hints: Hints, least: float) -> list[Panel]:
+        """The boxes fitted to the picture and in reading order, each with its letter."""
+        found = {box: score for box, score in found.items() if shorter_side(box) >= least}
+        if len(found) > 1:
+            fitted = zip(fit_boxes(np.asarray(grey), list(found)), found.values(), strict=True)
+            found = {box: score for box, score in fitted if shorter_side(box) >= least / 2}
+        if len(boxes := in_reading_order(found)) < 2:
+            return []
         shapes, crops = glyphs.find_glyphs(grey, np.array(boxes, float))
         probabilities = self._run(self.reader, crops).softmax(1).numpy()
         shapes, probabilities = hints.with_printed(shapes, probabilities, grey.size)
-        letters = assign_letters(np.array(boxes, float), shapes, probabilities, hints.named)
-        panels = []
+        letters, panels = assign_letters(np.array(boxes, float), shapes, probabilities, hints.named), []
         for box, (letter, glyph) in zip(boxes, letters, strict=True):
-            lettered = box if glyph is None else union([box, scaled(shapes[glyph], 1, 1)])
-            lettered = lettered if area(lettered) < 1.4 * area(box) else box
-            panels.append(Panel(scaled(lettered, size[0] / grey.width, size[1] / grey.height), letter, scores[box]))
+            whole = box if glyph is None else union([box, scaled(shapes[glyph].clip(0, grey.size * 2), 1, 1)])
+            panels.append(Panel(whole if area(whole) < 1.4 * area(box) else box, letter, found[box]))
         return panels
 
     def _run(self, network: nn.Module, inputs: Tensor) -> Tensor:
@@ -86,6 +133,19 @@ def load_splitter(device: str = "auto", folder: Path = WEIGHTS) -> Splitter:
         splitter = Splitter()
     splitter.load_state_dict(load_file(folder / "weights.safetensors"), assign=True)
     return splitter.eval().to(choose_device(device), torch.float32)
+
+
+def _letters(panels: list[Panel]) -> set[str]:
+    return {panel.letter.lower() for panel in panels} - {""}
+
+
+def _suspects(panels: list[Panel], named: Sequence[str]) -> list[Panel]:
+    """Where a letter is missing from the caption's or from the alphabet, the panels that may have swallowed it."""
+    letters = _letters(panels)
+    expected = {letter.lower() for letter in named} or set(ascii_lowercase.partition(max(letters, default="a"))[0])
+    neighbours = {chr(ord(letter) + step) for letter in expected - letters for step in (-1, 1)}
+    near = [panel for panel in panels if neighbours and panel.letter.lower() in {*neighbours, ""}]
+    return sorted(near, key=lambda panel: -area(panel.box))[:3]
 
 
 def _working_copy(image: Image.Image) -> Image.Image:

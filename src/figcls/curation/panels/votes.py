@@ -2,33 +2,50 @@
 
 import torch
 from torch import Tensor
-from torchvision.ops import box_area, box_iou
 
 from figcls.curation.panels.detector import CELLS, centres, reaches
 
-LEAST_SUPPORT = 0.3
+LEAST_SUPPORT = 0.35
+LEAST_AGREEMENT = 0.55
+"""The IoU from which a vote counts towards a box."""
 MOST_OVERLAP = 0.3
+"""Of two panels, as a share of the smaller."""
 
 
-def count_votes(logits: Tensor) -> list[tuple[list[float], float]]:
-    """One figure's boxes, as shares of its sides, each with the mean agreement of the cells within it."""
-    points, reach = centres(logits.device).flatten(1).T, reaches(logits[None])[0].flatten(1).T
-    votes, inside = torch.cat([points - reach[:, :2], points + reach[:, 2:]], 1), logits[0].sigmoid().flatten()
-    sparse = torch.zeros(CELLS, CELLS, dtype=torch.bool)
-    sparse[::3, ::3] = True
-    boxes = votes[sparse.flatten() & (inside > 0.5)]
-    nearness = 1 / (reach + 0.03)
+def count_votes(outputs: Tensor) -> list[tuple[list[float], float]]:
+    """One figure's boxes, as shares of its sides, each with its support: the mean agreement of the cells within it."""
+    points, reach = centres(outputs.device).flatten(1).T, reaches(outputs[None])[0].flatten(1).T
+    votes, inside = torch.cat([points - reach[:, :2], points + reach[:, 2:]], 1), outputs[0].sigmoid().flatten()
+    rows, columns = torch.arange(CELLS**2) // CELLS, torch.arange(CELLS**2) % CELLS
+    boxes = votes[(rows % 2 == 0) & (columns % 4 == rows % 4) & (inside > 0.5)]
+    points, reach, votes, inside = (own[(rows + columns) % 2 == 0] for own in (points, reach, votes, inside))
+    nearness = 1 / (reach + 0.03)  # a cell knows best the side that it is close to
     for _ in range(2):
-        weights = (box_iou(boxes, votes) - 0.55).clamp(min=0) * inside + 1e-12
+        weights = (_ious(boxes, votes) - LEAST_AGREEMENT).clamp(min=0) * inside + 1e-12
         boxes = weights @ (votes * nearness) / (weights @ nearness)
     within = ((points >= boxes[:, None, :2]) & (points <= boxes[:, None, 2:])).all(2)
-    support = (within * box_iou(boxes, votes) * inside).sum(1) / within.sum(1).clamp(min=1)
-    ious, areas = box_iou(boxes, boxes), box_area(boxes)
-    overlaps = ious / (1 + ious) * (areas + areas[:, None]) / torch.minimum(areas, areas[:, None])
+    support = (within * _ious(boxes, votes) * inside).sum(1) / within.sum(1).clamp(min=1)
+    overlaps = _shared(boxes, boxes) / torch.minimum(_areas(boxes), _areas(boxes)[:, None])
     found = []
     while len(support) and support.max() > LEAST_SUPPORT:
         best = support.argmax()
         found.append((boxes[best].clamp(0, 1).tolist(), float(support[best])))
         support[overlaps[best] > MOST_OVERLAP] = 0
-        support[best] = 0
     return found
+
+
+def _areas(boxes: Tensor) -> Tensor:
+    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+
+
+def _shared(a: Tensor, b: Tensor) -> Tensor:
+    """The area that each box of `a` shares with each of `b`. torchvision has this, but takes a second to import."""
+    width, height = (
+        torch.minimum(a[:, i + 2, None], b[:, i + 2]) - torch.maximum(a[:, i, None], b[:, i]) for i in (0, 1)
+    )
+    return width.clamp_(min=0) * height.clamp_(min=0)
+
+
+def _ious(a: Tensor, b: Tensor) -> Tensor:
+    shared = _shared(a, b)
+    return shared / (_areas(a)[:, None] + _areas(b) - shared)

@@ -31,7 +31,7 @@ def chart(
         draw.rectangle((left, top, right, bottom), "#ebebeb")
     for y in ys if frame in ("grey", "ruled") else ():
         draw.line((left, y, right, y), "white" if frame == "grey" else "#ccc")
-    style.choice([_bars, _bars, _bars, _stacks, _lines, _lines, _dots, _dots, _cloud, _trace, _trace, _heat])(
+    style.choice([_bars, _bars, _bars, _stacks, _lines, _lines, _dots, _dots, _cloud, _trace, _trace, _heat, _tree])(
         draw, (left, top, right, bottom), xs, colours, rng
     )
     if frame in ("corner", "box"):
@@ -113,6 +113,19 @@ def _trace(draw: ImageDraw.ImageDraw, area: Area, xs: list[float], colours: list
         draw.line(points, colour.replace("white", "grey"))
 
 
+def _tree(draw: ImageDraw.ImageDraw, area: Area, xs: list[float], colours: list[str], rng: random.Random) -> None:
+    left, top, right, bottom = area
+    middle, fork = (top + bottom) / 2, left + (right - left) * rng.uniform(0.05, 0.6)
+    if bottom - top < 16 or right - left < 40:
+        draw.line((left, middle, max(left, right - 18), middle), "black")
+        draw.line((max(left, right - 15), middle, right, middle), rng.choice(GREYS[2:]), 4)  # its name
+        return
+    cut = rng.uniform(top + 5, bottom - 5)
+    draw.line([(left, middle), (fork, middle), (fork, (top + cut) / 2), (fork, (cut + bottom) / 2)], "black")
+    for part in ((fork, top, right, cut), (fork, cut, right, bottom)):
+        _tree(draw, part, xs, colours, rng)
+
+
 def _heat(draw: ImageDraw.ImageDraw, area: Area, xs: list[float], colours: list[str], rng: random.Random) -> None:
     width, height = xs[1] - xs[0], (area[3] - area[1]) / 9
     for x, row in product(xs, range(9)):
@@ -138,7 +151,7 @@ def blot(size: tuple[int, int], pen: Pen, rng: random.Random) -> Image.Image:
     draw, lanes, strips = ImageDraw.Draw(image), rng.randint(2, 8), rng.randint(2, max(2, min(8, size[1] // 22)))
     room, top, on_left = min(4 * pen.size, size[0] / 3), min(3 * pen.size, size[1] / 4), rng.random() < 0.6
     left, lane, pitch = room * on_left, (size[0] - 1 - room) / lanes, (size[1] - top) / strips
-    fill, dark, edge = rng.uniform(0.55, 0.92), rng.random() < 0.2, rng.choice(["black", None])
+    fill, dark, edge = rng.uniform(0.55, 0.98), rng.random() < 0.2, rng.choice(["black", None])
     for number in range(lanes):
         pen.write(image, pen.word(rng, top * 1.3), left + (number + 0.5) * lane, top - 2, "mb", 45 * (lane < room))
     for y in (top + pitch * strip for strip in range(strips)):
@@ -148,7 +161,7 @@ def blot(size: tuple[int, int], pen: Pen, rng: random.Random) -> Image.Image:
         pen.write(image, name, room - 3 if on_left else size[0] - room + 3, middle, "rm" if on_left else "lm")
         for x in (left + lane * number for number in range(lanes)):
             half, tone = (
-                min(pitch / 5, 5) * rng.uniform(0.3, 1),
+                min(pitch / 5, lane / 4) * rng.uniform(0.3, 1),
                 rng.randint(grey, 255) if dark else rng.randint(0, grey),
             )
             draw.ellipse((x + 0.1 * lane, middle - half, x + 0.9 * lane, middle + half), (tone,) * 3)

@@ -17,12 +17,12 @@ from figcls.curation.panels.training.sources import Example, Sources
 from figcls.runtime.boxes import union
 
 MIXED = {"chart": 20, "cut": 12, "drawn": 8, "diagram": 13, "model": 5, "gel": 6, "blot": 4, "photo": 6}
-MIXED |= {"heat map": 2, "molecule": 2, "scheme": 1}
+MIXED |= {"heat map": 2, "molecule": 2, "scheme": 1, "rare": 3}
 MIXED |= {"tiles": 13, "facets": 11, "grid": 6, "row": 10}
 """What a lettered part may hold, with how often. The last four are several panels under one letter."""
 ALIKE = {"photo": 30, "chart": 22, "drawn": 14, "cut": 10, "model": 8, "diagram": 8, "gel": 4, "molecule": 1}
-ALONE = {"diagram": 45, "chart": 25, "photo": 8, "model": 5, "gel": 8, "blot": 3, "drawn": 3, "cut": 3}
-ALONE |= {"heat map": 2, "molecule": 8, "scheme": 6}
+ALONE = {"diagram": 45, "chart": 25, "photo": 8, "model": 5, "gel": 14, "blot": 9, "drawn": 3, "cut": 3}
+ALONE |= {"heat map": 2, "molecule": 12, "scheme": 9, "rare": 12}
 
 
 class Composer:
@@ -51,11 +51,11 @@ class Composer:
 
     def compose(self) -> Example:
         rng, choice = self.rng, self.rng.random()
-        if choice < 0.12:
+        if choice < 0.17:
             self._single()
-        elif choice < 0.42:
+        elif choice < 0.43:
             self._grid()
-        elif choice < 0.52:
+        elif choice < 0.53:
             self._start(rng.uniform(0.4, 1.3))
             self.place = self.place if rng.random() < 0.2 else ""
             self._part((0, 0, *self.image.size), self._any({"tiles": 4, "facets": 5, "grid": 2, "row": 2}))
@@ -160,6 +160,7 @@ class Composer:
 
     def _fill(self, cell: Box, kind: str, even: bool = False) -> None:
         rng, size = self.rng, (max(8, cell[2] - cell[0]), max(8, cell[3] - cell[1]))
+        kind = "row" if kind == "grid" and kind not in self.sources.pictures else kind
         if kind in ("tiles", "facets", "row"):
             self._several(cell, kind)
         elif kind == "drawn":
@@ -175,6 +176,8 @@ class Composer:
             self.boxes.append(cell)
         else:
             picture = self._picture(kind, size)
+            if kind in ("diagram", "gel", "model", "molecule", "rare") and rng.random() < 0.5:
+                picture = self._part_of(picture)
             scales = size[0] / picture.image.width, size[1] / picture.image.height
             shrink = 1 if even else rng.uniform(0.85, 1)
             across, down = (min(scale, 1.3 * min(scales)) * shrink for scale in scales)
@@ -218,10 +221,23 @@ class Composer:
             picture = min(self.rng.choices(self.sources.pictures[kind], k=12), key=misfit)
         return picture
 
+    def _part_of(self, picture: Example) -> Example:
+        """There are few pictures of some kinds, and the network would learn them by heart."""
+        x0, y0, x1, y1 = (round(self.rng.uniform(0, 0.17) * side) for side in picture.image.size * 2)
+        image = picture.image.crop((x0, y0, picture.image.width - x1, picture.image.height - y1))
+        image = image.crop(ink_box(np.asarray(image.convert("L")) < PAPER))
+        for turn in (ImageOps.mirror, ImageOps.flip):
+            image = turn(image) if self.rng.random() < 0.35 else image
+        return Example(image, [(0, 0, *image.size)])
+
     def _photo(self, size: tuple[int, int]) -> Image.Image:
         rng, image = self.rng, self._picture("photo", size).image
         x0, y0, x1, y1 = (rng.uniform(0, 0.15) * side for side in image.size * 2)
         image = image.resize(size, Image.Resampling.BILINEAR, (x0, y0, image.width - x1, image.height - y1))
+        if rng.random() < 0.08 and min(size) > 30:
+            inset = ImageOps.expand(ImageOps.scale(ImageOps.crop(image, min(size) // 3), 0.8), 1, "white")
+            inset.thumbnail((size[0] // 2, size[1] // 2))
+            image.paste(inset, (rng.choice([0, size[0] - inset.width]), rng.choice([0, size[1] - inset.height])))
         return ImageOps.mirror(image) if rng.random() < 0.3 else image
 
     def _several(self, cell: Box, kind: str) -> None:

@@ -11,19 +11,19 @@ from PIL import Image, ImageDraw, ImageOps
 from figcls.curation.panels.boxes import Box
 from figcls.curation.panels.detector import SIDE, pixels
 from figcls.curation.panels.training.compose import Composer
-from figcls.curation.panels.training.pen import WORDS, Pen, font_file
+from figcls.curation.panels.training.pen import SERIF, WORDS, Pen, font_file
 from figcls.curation.panels.training.sources import Example, Sources
 from figcls.runtime.boxes import area, shared_area, union
 
-REAL_SHARE = 0.25
+REAL_SHARE = 0.2
 COMPOSED_SIDE = 640
 
 
-def examples(sources: Sources, seed: int) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+def examples(sources: Sources) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
     """The network's input, and the panels' boxes as shares of its side."""
     figures = [_reduced(figure) for figure in sources.figures]
     for number in count():
-        rng = random.Random(f"{seed} {number}")
+        rng = random.Random(number)
         if rng.random() < REAL_SHARE:
             example = _varied(rng.choice(figures), sources, rng)
         else:
@@ -87,7 +87,7 @@ def _on_page(example: Example, rng: random.Random) -> Example:
     elif choice < 0.22:
         draw.line((0, y := rng.choice([0, image.height - 2]), image.width, y), grey, 2)
     elif scrap:
-        Pen(font_file("Liberation Serif", False), 13).write(
+        Pen(font_file(SERIF, False), 13).write(
             image, " ".join(rng.sample(WORDS, 14)), 2, image.height - scrap + 3, "lt"
         )
     return Example(image, _moved(example.boxes, left, top))

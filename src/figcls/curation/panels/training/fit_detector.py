@@ -12,8 +12,7 @@ from figcls.curation.panels.training.examples import examples
 from figcls.curation.panels.training.fitting import Fitting
 from figcls.curation.panels.training.sources import Sources
 
-BATCH = 8
-"""For each process."""
+BATCH = 16
 
 
 def targets(boxes: Tensor) -> tuple[Tensor, Tensor]:
@@ -40,16 +39,16 @@ def loss(outputs: Tensor, reach: Tensor, weight: Tensor) -> Tensor:
 
 
 class Stream(IterableDataset):
-    def __init__(self, sources: Sources, seed: int) -> None:
-        self.sources, self.seed = sources, seed
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
 
     def __iter__(self) -> Iterator[tuple[Tensor, ...]]:
-        return ((image, *targets(boxes)) for image, boxes in examples(self.sources, self.seed))
+        return ((image, *targets(boxes)) for image, boxes in examples(self.sources))
 
 
 class DetectorFitting(Fitting):
     def train_dataloader(self) -> DataLoader:
-        return DataLoader(Stream(self.sources, self.global_rank), BATCH)
+        return DataLoader(Stream(self.sources), BATCH)
 
     def loss(self, batch: list[Tensor]) -> Tensor:
         logits = self.network(batch[0])

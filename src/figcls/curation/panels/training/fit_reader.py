@@ -43,8 +43,7 @@ def glyph_examples(sources: Sources, seed: str) -> tuple[Tensor, Tensor]:
 
 class ReaderFitting(Fitting):
     def train_dataloader(self) -> DataLoader:
-        own = range(self.global_rank, self.steps, self.trainer.world_size)
-        parts = zip(*(glyph_examples(self.sources, f"letters {number}") for number in own), strict=True)
+        parts = zip(*(glyph_examples(self.sources, f"letters {number}") for number in range(self.steps)), strict=True)
         glyphs = TensorDataset(*map(torch.cat, parts))
         return DataLoader(glyphs, BATCH, sampler=RandomSampler(glyphs, num_samples=self.steps * BATCH))
 

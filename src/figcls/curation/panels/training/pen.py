@@ -14,6 +14,7 @@ from figcls.errors import FigclsError
 FAMILIES = {"Liberation Sans": 8, "Nimbus Sans": 4, "Liberation Serif": 3, "Carlito": 2, "Open Sans": 2}
 """Look-alikes of Arial, Helvetica, Times, Calibri and Myriad, with how often each is used."""
 FAMILIES |= {"DejaVu Sans": 1, "DejaVu Serif": 1, "STIXGeneral": 1}
+SERIF = "Liberation Serif"
 WORDS = (
     *("Control", "WT", "KO", "Mock", "DAPI", "GFP", "Merge", "Vehicle", "Treated", "Sham", "siRNA", "Liver", "Day 7"),
     *("24 h", "0 min", "10 µM", "p53", "Actin", "GAPDH", "n = 12", "Time (h)", "Survival (%)", "Fold change", "Male"),

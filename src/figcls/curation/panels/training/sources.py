@@ -37,7 +37,7 @@ class Sources:
     figures: list[Example]
     pictures: dict[str, list[Example]]
     """By kind: `photo`, `chart`, `model` (in 3D), `gel`, `molecule`, `diagram`, `grid`,
-    and `cut` for the panels of `figures`."""
+    `rare` for drawn tables, flowcharts and the like, and `cut` for the panels of `figures`."""
 
     @property
     def articles(self) -> list[str]:
@@ -77,10 +77,10 @@ def read_sources(data: Path, held_out: Collection[str] = ()) -> Sources:
             pictures["grid"].append(
                 Example(image, _cells(image, int(grid["rows"]), int(grid["columns"])), row["group"])
             )
-    for drawn in drawn_examples(12):
+    for drawn in drawn_examples(30):
         if drawn.label != "DMFL":
             image = open_image(str(drawn.image))
-            pictures["diagram"].append(Example(image, [(0, 0, *image.size)]))
+            pictures["rare"].append(Example(image, [(0, 0, *image.size)]))
     for figure in figures:
         for box in figure.boxes:
             image = _without_letter(figure.image.crop(box))
