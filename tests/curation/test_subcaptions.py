@@ -199,3 +199,8 @@ def test_a_classifier_reads_the_subcaption_unless_another_column_is_chosen(tmp_p
         "x",
         "y",
     ]
+
+
+def test_letters_behind_colons_belong_to_the_words_before_them():
+    found = split_caption("The jaw. Front view: A, inner view: B, side view: C, top view: D, seen by daylight.")
+    assert "inner" in found["B"] and "side" not in found["B"]

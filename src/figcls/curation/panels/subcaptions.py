@@ -183,6 +183,8 @@ def _closing(caption: str, sentences: list[_Sentence], marked: list[int]) -> int
 
 def _leads(caption: str, marks: list[Mark]) -> bool:
     """Whether marks stand before their text, as in `of (A) liver and (B) lung`, and not after it."""
+    if marks[1:] and all(_before(caption, mark).rstrip().endswith(":") for mark in marks):
+        return False  # as in `front: A, side: B`
     votes = 0
     for mark in marks:
         if mark.style == "bracketed":
