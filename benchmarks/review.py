@@ -1,4 +1,4 @@
-"""`figcls review` of many figures, of which a page shows 5,000: `python benchmarks/review.py [FIGURES]`."""
+"""`figcls review` of many figures: `python benchmarks/review.py [FIGURES]`."""
 
 import sys
 
@@ -6,17 +6,17 @@ import stand_ins
 from harness import figcls, python, record, scratch
 
 CONTACT_SHEET = """
-import base64, csv, io, itertools, pathlib, sys
+import base64, csv, io, pathlib, sys
 from PIL import Image
 table = pathlib.Path(sys.argv[1])
 with open(sys.argv[2], "w") as page:
-    for row in itertools.islice(csv.DictReader(table.open()), 5000):
+    for row in csv.DictReader(table.open()):
         image, file = Image.open(table.parent / row["image"]), io.BytesIO()
         image.thumbnail((134, 134))
         image.save(file, "JPEG", quality=85)
         page.write(f'<img src="data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}">{row["caption"]}')
 """
-"""The peer of `review`: as many thumbnails of the same size, in a page that does nothing."""
+"""The peer of `review`: a thumbnail of each figure, in a page that does nothing."""
 
 
 def main(count: int = 20_000) -> None:

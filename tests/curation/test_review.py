@@ -1,18 +1,19 @@
 """Which figures a review page shows, and what it holds. test_review_page.py uses the page in a browser."""
 
-from collections import Counter
+import os
 
 import numpy as np
 import pytest
 import torch
-from curation.review_support import make_manifest, mean_colours, page_data
+from curation.review_support import make_manifest, mean_colours, page_data, saved_rows
 from PIL import Image
 
-from figcls.curation.review import command, pictures, review
+from figcls.curation.review import likeness as likeness_module
+from figcls.curation.review import pictures, review
 from figcls.curation.review.guesses import Guess, read_guesses
 from figcls.curation.review.likeness import likeness
-from figcls.curation.review.selection import most_useful, random_sample
 from figcls.data.figure import Figure
+from figcls.data.tables import read_table, write_table
 from figcls.errors import FigclsError
 
 
@@ -30,10 +31,6 @@ def embedded(monkeypatch):
 
 def shown(page):
     return [figure["row"] for figure in page_data(page)["figures"]]
-
-
-def corpus(sizes, **fields):
-    return [Figure(f"{g}-{i}", caption="x", group=f"g{g}", **fields) for g, n in enumerate(sizes) for i in range(n)]
 
 
 def test_only_a_review_page_is_replaced(tmp_path):
@@ -59,12 +56,12 @@ def test_a_sample_of_impossible_size_is_refused(tmp_path, size):
         review([make_manifest(tmp_path, [{}])], tmp_path / "r.html", sample=size)
 
 
-def test_rows_that_cannot_be_shown_are_counted(tmp_path):
+def test_rows_that_cannot_be_shown_have_their_cause(tmp_path):
     rows = [{}, {"image": "gone.png"}, {"image": "", "error": "broken", "caption": "A"}, {"image": "", "caption": "B"}]
     summary = review([make_manifest(tmp_path, rows)], tmp_path / "r.html")
     assert shown(summary.out) == [0, 3]
     assert (summary.rows, summary.shown) == (4, 2)
-    assert "1 unreadable image" in str(summary) and "gone.png" in str(summary) and "1 row without" in str(summary)
+    assert "file not found (1, such as f1); broken (1, such as f2)" in str(summary)
 
 
 def test_a_manifest_without_its_images_names_the_cause(tmp_path):
@@ -73,18 +70,75 @@ def test_a_manifest_without_its_images_names_the_cause(tmp_path):
     assert not (tmp_path / "r.html").exists()
 
 
-def test_past_the_limit_the_most_useful_are_shown_and_embedded(tmp_path, monkeypatch, embedded):
-    monkeypatch.setattr(command, "MOST_FIGURES", 5)
-    rows = [{"predicted": "other", "confidence": 0.9 + i / 1000} for i in range(20)]
-    rows[11] |= {"confidence": 0.4}
-    rows[12] |= {"unfamiliar": "TRUE"}
-    rows[13] |= {"label": "gel"}
-    rows[14] |= {"predicted": "gel", "confidence": 1}
-    rows[0] |= {"label": "other", "confidence": 0.3}
-    summary = review([make_manifest(tmp_path, rows)], tmp_path / "r.html")
-    assert shown(summary.out) == [1, 11, 12, 13, 14]
-    assert embedded == ["f1", "f11", "f12", "f13", "f14"]
-    assert "5 most useful of 20" in str(summary) and "5 most useful of 20" in page_data(summary.out)["notes"][0]
+def test_all_figures_are_shown_though_only_some_are_compared(tmp_path, embedded):
+    summary = review([make_manifest(tmp_path, [{}] * 19 + [{"label": "gel"}])], tmp_path / "r.html", compare=5)
+    figures = page_data(summary.out)["figures"]
+    assert len(figures) == 20 and [figure["name"] for figure in figures if figure["cluster"] >= 0] == embedded
+    assert len(embedded) == 5 and "f19" in embedded and "--compare 20" in str(summary)
+
+
+def test_thumbnails_beside_a_large_page_go_with_the_page_that_needs_them(tmp_path, monkeypatch):
+    for name in "ab":
+        Image.new("RGB", (9, 9), (ord(name), 0, 0)).save(tmp_path / f"{name}.tif")
+    monkeypatch.setattr(pictures, "MOST_HELD", 1)
+    for _ in range(2):  # they are not taken for figures
+        figures = page_data(review([tmp_path], tmp_path / "r.html").out)["figures"]
+        assert [Image.open(tmp_path / figure["picture"]).size for figure in figures] == [(9, 9)] * 2
+    review([tmp_path / "a.tif"], tmp_path / "r.html")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.tif", "b.tif", "r.html"]
+
+
+def labelled_copy(manifest, path, changes):
+    """As the page saves it."""
+    rows = [
+        row | {"image": str(manifest.parent / row["image"]), "label": "", "skip": ""} | change
+        for row, change in zip(read_table(manifest), changes, strict=True)
+    ]
+    write_table(path, rows, list(rows[0]))
+    return path
+
+
+@pytest.mark.parametrize("sample", [None, 2])
+def test_the_first_manifest_takes_in_the_labels_saved_since(tmp_path, sample):
+    manifest = make_manifest(tmp_path / "figures", [{"label": "CT"}, {"label": "CT"}, {}, {}])
+    changes = [{"label": "gel", "note": "mine"}, {}, {"skip": "true"}, {"label": "MR"}]
+    labelled_copy(manifest, tmp_path / "labels.csv", changes)
+    os.utime(manifest, (0, 0))
+    summary = review([manifest], tmp_path / "r.html", sample=sample)
+    rows = saved_rows(summary.out)
+    assert [row["label"] for row in rows] == ["gel", "CT", "", "MR"] and rows[0]["note"] == "mine"
+    assert page_data(summary.out)["skipRows"] == [2] and "labels.csv: 3 answers" in str(summary)
+    assert page_data(review([manifest], summary.out, labels=None).out)["labels"] == ["CT", "CT", "", ""]
+
+
+def test_an_older_file_only_fills_gaps_and_never_those_of_a_later_save(tmp_path):
+    manifest = make_manifest(tmp_path / "figures", [{"label": "CT"}, {}])
+    os.utime(labelled_copy(manifest, tmp_path / "labels.csv", [{"label": "gel"}] * 2), (0, 0))
+    assert page_data(review([manifest], tmp_path / "r.html").out)["labels"] == ["CT", "gel"]
+    later = labelled_copy(manifest, tmp_path / "labels (1).csv", [{"label": "gel"}, {}])
+    assert page_data(review([later], tmp_path / "r.html").out)["labels"] == ["gel", ""]
+
+
+def test_labels_of_other_figures_are_passed_over_or_refused(tmp_path):
+    other = labelled_copy(make_manifest(tmp_path / "other", [{}]), tmp_path / "labels.csv", [{"label": "gel"}])
+    manifest = make_manifest(tmp_path / "figures", [{}])
+    assert page_data(review([manifest], tmp_path / "r.html").out)["labels"] == [""]
+    with pytest.raises(FigclsError, match="has none of these figures"):
+        review([manifest], tmp_path / "r.html", labels=other)
+
+
+def test_a_page_of_suspects_saves_all_rows_of_the_table_that_was_trained_on(tmp_path):
+    table = make_manifest(tmp_path / "data", [{"label": "CT"}, {}, {"label": "gel"}, {"label": "MR"}])
+    answer = {"split": "train", "predicted": "CT", "confidence": 0.6, "suspicion": 0.5}
+    rows = [
+        {"id": f"f{i}", "image": f"../data/f{i}.png", "label": name} | answer for i, name in [(2, "gel"), (0, "CT")]
+    ]
+    suspects = make_manifest(tmp_path / "run", rows, "suspects.csv")
+    assert page_data(review([suspects], tmp_path / "r.html").out)["isPart"]
+    (tmp_path / "run/config.yaml").write_text(f"data: {{path: {table.parent}}}")
+    page = review([suspects], tmp_path / "r.html").out
+    assert shown(page) == [0, 2] and not page_data(page)["isPart"]
+    assert [(row["label"], row["split"]) for row in saved_rows(page)] == [("CT", ""), ("", ""), ("gel", ""), ("MR", "")]
 
 
 def test_without_the_network_s_weights_there_is_still_a_page(tmp_path, monkeypatch):
@@ -94,12 +148,6 @@ def test_without_the_network_s_weights_there_is_still_a_page(tmp_path, monkeypat
     monkeypatch.setattr("figcls.curation.review.similarity.embed", offline)
     summary = review([make_manifest(tmp_path, [{}] * 3)], tmp_path / "r.html")
     assert shown(summary.out) == [0, 1, 2] and "are off. Could not load the weights" in str(summary)
-
-
-def test_without_guesses_the_groups_take_turns():
-    figures = corpus([50, 1, 1, 1])
-    rows = most_useful(figures, [Guess()] * 53, range(53), limit=4, seed=0)
-    assert {figures[row].group for row in rows} == {"g0", "g1", "g2", "g3"}
 
 
 @pytest.mark.parametrize(("cell", "value"), [("0.5", 0.5), ("0,5", 0.5), ("50 %", 0.5), ("", None), ("nan", None)])
@@ -114,47 +162,15 @@ def test_guesses_about_another_column_are_left_out():
     assert read_guesses(figures, "label") == [Guess("CT")]
 
 
-def test_a_sample_reads_its_own_images_only_and_holds_no_guess(tmp_path, monkeypatch, embedded):
+def test_a_sample_reads_its_own_images_only(tmp_path, monkeypatch, embedded):
     opened, open_plain = [], pictures.open_plain
     monkeypatch.setattr(pictures, "open_plain", lambda path, *_: opened.append(path.stem) or open_plain(path))
     manifest = make_manifest(tmp_path, [{"predicted": "gel", "confidence": 0.4, "unfamiliar": "true"}] * 40)
     page = review([manifest], tmp_path / "r.html", sample=7).out
     rows = shown(page)
     assert sorted(opened) == sorted(f"f{row}" for row in rows) and len(set(rows)) == 7 and not embedded
-    assert {(f["guess"], f["confidence"], f["doubt"]) for f in page_data(page)["figures"]} == {("", None, "")}
     assert shown(review([manifest], page, sample=7).out) == rows
     assert set(shown(review([manifest], page, sample=7, seed=1).out)) != set(rows)
-
-
-@pytest.mark.parametrize("labelled", [False, True])
-def test_every_figure_has_the_same_chance_whatever_its_group_or_label(labelled):
-    figures = corpus([30, 10, 5, 2, 1, 1, 1])
-    for figure in figures[25:35] if labelled else []:
-        figure.label = "gel"
-    drawn = Counter(row for seed in range(4000) for row in random_sample(figures, 5, seed))
-    assert all(abs(drawn[row] / 4000 - 0.1) < 0.02 for row in range(50))
-
-
-def test_a_sample_spares_most_groups_and_takes_whole_ones_once_there_are_labels():
-    figures = corpus([10] * 100)
-    assert 15 <= len({figures[row].group for row in random_sample(figures, 50, seed=0)}) <= 21
-    figures[0].label = "gel"
-    sizes = Counter(figures[row].group for row in random_sample(figures, 50, seed=0))
-    assert sum(size < 10 for size in sizes.values()) <= 2
-
-
-def test_a_sample_leaves_a_given_training_split_and_its_groups_alone():
-    figures = corpus([3, 3, 3])
-    figures[0].split, figures[3].split = "train", "val"
-    assert sorted(random_sample(figures, 9, seed=0)) == [6, 7, 8]
-    with pytest.raises(FigclsError, match="nothing to draw"):
-        random_sample(corpus([3], split="train"), 2, seed=0)
-
-
-def test_a_sample_says_what_it_takes_from_training(tmp_path):
-    manifest = make_manifest(tmp_path, [{"group": "one", "label": "gel"}] * 6)
-    text = str(review([manifest], tmp_path / "r.html", sample=2))
-    assert "lose 6 labelled figures" in text and "leaves 0 figures to train on" in text
 
 
 def test_later_rounds_cannot_add_picked_figures_to_the_test_split(tmp_path):
@@ -166,7 +182,7 @@ def test_later_rounds_cannot_add_picked_figures_to_the_test_split(tmp_path):
         (3, True),
         (4, False),
     ]
-    assert "1 unlabelled figure from the same groups" in str(summary)
+    assert "would add it to the test split of its group (1, such as f1)" in str(summary)
 
 
 def test_a_parent_is_held_once_with_each_panel_s_box(tmp_path):
@@ -174,8 +190,8 @@ def test_a_parent_is_held_once_with_each_panel_s_box(tmp_path):
     Image.new("RGB", (800, 400)).save(tmp_path / "parents/whole.png")
     boxes = [dict(x0=x, y0=100, x1=x + 400, y1=400, parent="parents/whole.png") for x in (0, 400)]  # noqa: C408
     data = page_data(review([make_manifest(tmp_path, [*boxes, {"parent": "gone.png"}])], tmp_path / "r.html").out)
-    assert [figure["box"] for figure in data["figures"]] == [[0, 0.25, 0.5, 1], [0.5, 0.25, 1, 1], None]
-    assert [parent["original"] for parent in data["parents"].values()] == [(tmp_path / "parents/whole.png").as_uri()]
+    assert [figure.get("box") for figure in data["figures"]] == [[0, 100, 400, 400], [400, 100, 800, 400], None]
+    assert [parent["original"] for parent in data["parents"].values()] == ["parents/whole.png"]
 
 
 def test_a_file_that_browsers_show_differently_is_not_linked(tmp_path):
@@ -187,7 +203,9 @@ def test_a_file_that_browsers_show_differently_is_not_linked(tmp_path):
     assert [figure["original"] for figure in data["figures"]] == [None, None]
 
 
-def test_short_vectors_keep_neighbours_and_clusters_are_pure():
+@pytest.mark.parametrize("in_tree", [200, 100])
+def test_short_vectors_keep_neighbours_and_clusters_are_pure(monkeypatch, in_tree):
+    monkeypatch.setattr(likeness_module, "MOST_IN_TREE", in_tree)
     rng = np.random.default_rng(0)
     truth = np.repeat(np.arange(6), [60, 60, 40, 20, 10, 10])
     result = likeness(torch.tensor(rng.normal(size=(6, 200))[truth] + rng.normal(size=(200, 200))))
@@ -209,4 +227,4 @@ def test_a_jpeg_that_is_decoded_reduced_keeps_its_whole_size(tmp_path, orientati
     tags = Image.Exif()
     tags[0x0112] = orientation
     Image.new("RGB", (3001, 1999)).save(tmp_path / "a.jpg", exif=tags)
-    assert pictures.read_pictures([tmp_path / "a.jpg"], 1, "")[0][tmp_path / "a.jpg"].size == size
+    assert pictures.read_pictures([tmp_path / "a.jpg"], tmp_path / "r.html", 1, "")[0][tmp_path / "a.jpg"].size == size

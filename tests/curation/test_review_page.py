@@ -1,59 +1,24 @@
-"""The review page in headless Chromium, opened as a file and used by mouse and keyboard."""
+"""Browsing, saving and keeping work in the review page, opened as a file and used by mouse and keyboard."""
 
 import csv
+import json
 
 import pytest
-from curation.review_support import Person, make_manifest, mean_colours, start_chromium
+from curation.review_support import guessed, in_both_browsers, labels, make_panels, page_data
 from PIL import Image
 
-from figcls.curation.review import review
-from figcls.data.groups import find_groups
 from figcls.data.sources import read_figures
-from figcls.data.splits import assign_splits
 from figcls.data.tables import read_table, write_table
 
 Keys = pytest.importorskip("selenium.webdriver").Keys
 SELECTED = '[aria-selected="true"]'
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with start_chromium(tmp_path_factory.mktemp("profile")) as chromium:
-        yield chromium
-
-
-@pytest.fixture
-def person(browser, tmp_path):
-    yield Person(browser, tmp_path / "downloads")
-    assert browser.get_log("browser") == []
-
-
-@pytest.fixture
-def show(person, tmp_path, monkeypatch):
-    """Write review.html for some rows or a file, and open it."""
-    monkeypatch.setattr("figcls.curation.review.similarity.embed", mean_colours)
-
-    def show(source, **options):
-        manifest = make_manifest(tmp_path / "figures", source) if isinstance(source, list) else source
-        person.open(review([manifest], tmp_path / "review.html", **options).out)
-        return manifest
-
-    return show
-
-
-def labels(path, column="label"):
-    return [row[column] for row in read_table(path)]
-
-
-def guessed(name, confidence, **more):
-    return {"predicted": name, "confidence": confidence, "unfamiliar": "false", "error": ""} | more
-
-
 def test_from_no_labels_by_search_likeness_and_cluster(show, person, tmp_path):
     show([{"caption": "A Western  blot of p53" if i == 3 else "Cells"} for i in range(12)])
     person.press("/", "western blot")
     assert person.rows() == [3]
-    person.press(Keys.ENTER)
+    person.press(Keys.DOWN)
     assert person.texts("#caption mark") == ["Western", "blot"]
     person.press("m")
     assert person.rows()[0] == 3 and set(person.rows()[1:4]) == {0, 6, 9}
@@ -89,7 +54,7 @@ def test_doubts_come_first_and_only_what_is_confirmed_is_a_label(show, person):
     show([*rows, guessed("CT", 0.9, label="gel"), guessed("CT", 0.5, label="CT")])
     assert person.rows() == [3, 2, 4, 1, 0, 5]
     assert person.texts(".flag") == ["unfamiliar", "doubtful", "model: CT"]
-    person.press(Keys.RIGHT, "1", Keys.ENTER, Keys.ENTER)
+    person.press(Keys.RIGHT, "c", Keys.ENTER, Keys.ENTER)
     assert person.rows() == [3, 2, 4, 1, 0, 5] and person.rows(SELECTED) == [1]
     saved = person.save()
     assert labels(saved) == ["", "", "gel", "CT", "gel", "CT"]
@@ -100,20 +65,20 @@ def test_selecting_filtering_undo_and_redo(show, person):
     show([guessed("CT", 0.9 + i / 100) for i in range(4)] + [{"label": "gel"}])
     person.click(0)
     person.click(2, holding=Keys.CONTROL)
-    person.click(3, part=".tick")
+    person.tick(3)
+    assert person.rows(SELECTED) == [0, 2, 3]
     person.push("gel")  # The filter, which must drop the selection that it hides.
     assert person.rows() == [4]
     person.press("o", Keys.ESCAPE)
     assert person.rows(".labelled") == [4]
 
-    person.click(0)
-    person.click(2, part=".tick")
+    person.tick(0, 2)
     person.find("#class-buttons button:nth-child(2)").click()
     person.click(4)
     person.press(Keys.DELETE)
     assert person.rows(".labelled") == [0, 2]
     person.press("u", "u")
-    assert person.rows(".labelled") == [4] and person.rows(SELECTED) == [0, 2]
+    assert person.rows(".labelled") == [4] and person.rows(SELECTED) == []
     person.push("Redo")
     person.push("Not labelled")
     assert person.rows() == [1, 3]
@@ -126,28 +91,29 @@ def test_a_typed_class_joins_its_twin_and_keeps_its_key(show, person):
     show([{}, {}, {}, {"label": "Other"}, {"label": "Western blot"}])
     person.press("n", " a  chart ", Keys.ENTER)
     person.reload()
-    for row, keys in enumerate([("2",), ("n", "western  BLOT", Keys.ENTER), ("o",)]):
+    for row, keys in enumerate([("a",), ("n", "western  BLOT", Keys.ENTER), ("o",)]):
         person.click(row)
         person.press(*keys)
     saved = person.save()
     assert labels(saved)[:3] == ["a chart", "Western blot", "Other"]
     show(saved)
-    assert person.texts("#class-buttons button") == ["1Western blot", "2a chart"]
+    assert person.texts("#class-buttons button") == ["Aa chart", "WWestern blot"]
 
 
+@in_both_browsers
 def test_unsaved_work_survives_a_reload_and_the_next_page(show, person, tmp_path):
     show([{}] * 3)
     person.click(0)
     person.press("o")
     person.reload()
-    assert person.chip(0) == "✓ other" and "1 unsaved" in person.find("#save").text
+    assert person.chip(0) == "✓ other" and "1 change" in person.find("#save").text
 
     rows = [row | guessed("CT", 0.9) for row in reversed(read_table(tmp_path / "figures/manifest.csv"))]
     write_table(tmp_path / "figures/predicted.csv", rows, list(rows[0]))
     show(tmp_path / "figures/predicted.csv")
-    assert "Kept 1 unsaved label" in person.find("#notices").text
+    assert "Kept 1 answer" in person.find("#notices").text
     assert labels(person.save()) == ["", "", "other"]
-    assert "unsaved" not in person.find("#save").text
+    assert "change" not in person.find("#save").text
 
 
 def test_storage_is_left_alone_until_the_browser_has_taken_the_page_in(show, person):
@@ -155,9 +121,9 @@ def test_storage_is_left_alone_until_the_browser_has_taken_the_page_in(show, per
     source = """
         (navigator.locks ?? {}).query = () => new Promise((done) => setTimeout(done, 50))
             .then(() => window.ready = true);
-        const storage = Object.getOwnPropertyDescriptor(window, "localStorage");
+        const real = Object.getOwnPropertyDescriptor(window, "localStorage");
         window.uses = [];
-        const get = () => (uses.push(!!window.ready), storage.get.call(window));
+        const get = () => (uses.push(!!window.ready), real.get.call(window));
         Object.defineProperty(window, "localStorage", {get});"""
     added = person.browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": source})
     show([{}])
@@ -171,25 +137,68 @@ def test_a_correction_made_after_saving_is_carried_over(show, person):
     person.press("o")
     saved = person.save()
     person.click(0)
-    person.press("1")
+    person.press("c")
     show(saved)
     assert person.chip(0) == "✓ CT"
 
 
 @pytest.mark.parametrize(("save_first", "newer"), [(False, "gel"), (True, "gel"), (True, "")])
-def test_the_file_s_label_stands_until_the_person_chooses(show, person, save_first, newer):
-    show([{}, {"label": "CT"}])
-    person.click(0)
+def test_where_the_file_differs_the_person_chooses_before_saving(show, person, save_first, newer):
+    show([{}, {}])
+    person.tick(0, 1)
     person.press("o")
     if save_first:
         person.save()
-    show([{"label": newer}, {"label": "CT"}])
-    assert labels(person.save()) == [newer, "CT"]
-    person.push("Compare")
+    show([{"label": newer}, {"label": "other"}])
+    assert person.chip(0) == (f"✓ {newer}" if newer else "no label")
+    person.push("Save labels.csv")
     assert person.texts("#question td")[1:] == [newer or "no label", "other"]
-    person.push("Use mine" if newer else "Keep the file's")
+    assert labels(person.save(push=["Use mine" if newer else "Keep the file's"])) == ["other" if newer else "", "other"]
     person.reload()
     assert person.chip(0) == ("✓ other" if newer else "no label") and not person.texts(".warning")
+
+
+def test_a_table_that_lacks_her_figures_is_not_saved_as_labels_csv_unasked(show, person):
+    show([{}] * 3)
+    person.tick(2)
+    person.press("o")
+    show([{}] * 2)
+    assert len(labels(person.save(["Save labels.csv", "Save as some-labels.csv"], "some-labels.csv"))) == 2
+    person.save(["Save labels.csv", "They are not needed"])
+    person.save()
+
+
+def test_work_that_version_0_2_stored_opens_whole_with_its_keys(show, person, tmp_path):
+    show([{}, {"label": "gel"}, {}])
+    data, blank = page_data(tmp_path / "review.html"), {"label": "", "test": False}
+    edits = {
+        data["keys"][row]: {
+            "answer": answer,
+            "filed": blank,
+            "content": data["figures"][row]["content"],
+            "version": "0",
+        }
+        for row, answer in {0: {"label": "CT", "test": False}, 2: {"label": "gel", "test": True}}.items()
+    }
+    stored = json.dumps({"edits": edits, "classes": ["gel", "CT"], "version": "0"})
+    person.browser.execute_script("localStorage.setItem(...arguments)", data["storage"], stored)
+    person.reload()
+    assert person.texts("#class-buttons button") == ["2CT", "1gel"]
+    saved = person.save()
+    assert labels(saved) == ["CT", "gel", "gel"] and labels(saved, "split") == ["", "", "test"]
+
+
+def test_a_download_that_the_browser_refuses_is_not_called_saved_and_loses_nothing(show, person):
+    show([{}, {}])
+    person.browser.execute_script("HTMLAnchorElement.prototype.click = () => {}")
+    person.click(0)
+    person.press("o")
+    person.push("Save labels.csv")
+    while not (text := person.find("#notices").text):
+        assert person.errors() == []
+    assert "was asked to download" in text and "saved" not in text.lower()
+    show([{}] * 3)
+    assert labels(person.save()) == ["other", "", ""]
 
 
 def test_a_label_does_not_pass_to_a_new_picture_of_the_same_name(show, person, tmp_path):
@@ -201,13 +210,14 @@ def test_a_label_does_not_pass_to_a_new_picture_of_the_same_name(show, person, t
     assert labels(person.save()) == ["", "other"]
 
 
-def test_unsaved_labels_of_figures_that_the_next_page_leaves_out_can_be_kept(show, person):
+@pytest.mark.parametrize("save_first", [False, True])
+def test_a_sample_from_the_first_manifest_keeps_the_labels_given_since(show, person, save_first):
     manifest = show([{}] * 4)
     person.press("a", holding=Keys.CONTROL)
     person.press("o")
+    if save_first:
+        show(person.save())
     show(manifest, sample=1)
-    person.push("Compare")
-    person.push("Use mine")
     saved = person.save()
     assert labels(saved) == ["other"] * 4 and "split" not in read_table(saved)[0]
 
@@ -240,12 +250,13 @@ def test_full_storage_is_announced_and_saving_still_works(show, person):
     assert labels(person.save()) == ["", "other"]
 
 
+@in_both_browsers
 def test_users_text_stays_text_and_reads_back_unchanged(show, person, tmp_path):
     texts = ["=1+1", "'=A1", " @x", "-80 °C", "-3", "+1e5", "'tis", 'a,"b"\r\nc;d', "</script><!--<b>β</b>", "{{ x }}"]
     rows = [{"caption": f"{text.strip()} <img src=x>", "=note": text, "group": "007"} for text in texts]
     rows[0] |= {"label": "<b>bold</b>", "id": "<b>id</b>"}
     rows[1] |= {"label": "__proto__"}
-    manifest = show([*rows, {"image": "", "error": "broken article"}])
+    manifest = show([*rows, {"image": "", "error": "broken article"}], compare=0)
     person.click(8)
     assert person.texts("#caption") == [rows[8]["caption"]]
     person.press("n", "=SUM(1,2)", Keys.ENTER)
@@ -267,7 +278,7 @@ def test_users_text_stays_text_and_reads_back_unchanged(show, person, tmp_path):
 def test_another_column_can_be_reviewed(show, person):
     show([{"label": "CT", "Plane": ""}, {"label": "MR", "Plane": "axial"}], label="plane")
     person.click(0)
-    person.press("1")
+    person.press("a")
     saved = person.save()
     assert labels(saved, "Plane") == ["axial", "axial"] and labels(saved) == ["CT", "MR"]
 
@@ -278,72 +289,79 @@ def test_class_folders_are_saved_as_a_manifest(show, person, tmp_path):
         Image.new("RGB", (9, 9)).save(tmp_path / "set" / name)
     show(tmp_path / "set", class_folders=True)
     person.click(0)
-    person.press("2")
+    person.press("e")
     assert [(f.image.name, f.label) for f in read_figures(person.save())] == [("a.png", "gel"), ("b.png", "gel")]
 
 
-def test_a_sample_becomes_the_test_split_and_stays_blind(show, person, tmp_path):
-    show([guessed("CT", 0.5, group=f"g{i // 2}", label="gel" if i % 2 else "") for i in range(20)], sample=6)
-    drawn = person.rows()
-    assert not person.find("#more").is_displayed() and "CT" not in "".join(person.texts(".card .chip"))
-    person.click(drawn[1])
-    person.press(*"2222")
-    person.push("Save labels.csv")
-    assert person.texts("dialog[open] h2") == ["You skipped 1 figure of the sample"]
-    saved = person.save(push=["Save anyway"])
-    figures = read_figures(saved)
-    assert len(figures) == 20 and {i for i, f in enumerate(figures) if f.split} == set(drawn[1:5])
-    labelled = [figure for figure in figures if figure.label]
-    splits = assign_splits(labelled, find_groups(labelled, [None] * len(labelled)).keys())
-    tested = {figures[row].group for row in drawn[1:5]}
-    assert splits == ["test" if figure.group in tested else "train" for figure in labelled]
-
-    rows = [row | guessed("CT", 0.5) for row in read_table(saved)]
-    write_table(tmp_path / "predicted.csv", rows, list(rows[0]))
-    show(tmp_path / "predicted.csv")
-    person.push("Test split")
-    assert set(drawn[1:5]) <= set(person.rows()) and not person.texts(".flag")
-    person.click(drawn[1])
-    person.press("o")
-    assert (read_table(person.save())[drawn[1]].items()) >= {("label", "other"), ("split", "test")}
+def test_a_panel_is_seen_in_its_figure_with_its_letter_and_credit(show, person, tmp_path):
+    show(make_panels(tmp_path / "sorted", [(0, 0, 200, 200), (200, 0, 400, 100)]))
+    person.click(1)
+    parent, box = person.find(".parent image").rect, person.find(".parent rect").rect
+    shares = [(box["x"] - parent["x"]) / parent["width"], box["height"] / parent["height"]]
+    assert shares == pytest.approx([0.5, 0.5], abs=0.02)
+    assert person.texts("#subcaption, #caption") == ["Part B.", "All parts."]
+    assert all(text in person.find("#details").text for text in ("Panel B", "On gels", "Licence: CC BY"))
+    assert labels(person.save(), "parent") == [str(tmp_path / "sorted/images/whole.png")] * 2
 
 
-def test_the_parent_is_at_hand_with_the_panel_marked(show, person, tmp_path):
-    Image.new("RGB", (200, 100), "white").save(tmp_path / "whole.png")
-    show([{"parent": "../whole.png", "x0": 100, "y0": 0, "x1": 200, "y1": 50}])
-    person.click(0)
-    parent, box = person.find(".parent img").rect, person.find(".parent div").rect
-    assert (box["x"] - parent["x"], box["y"] - parent["y"], box["width"], box["height"]) == (100, 0, 100, 50)
-    person.press(Keys.SPACE)
-    assert person.find("#zoom img").is_displayed()
-    person.press(Keys.SPACE)
-    assert labels(person.save(), "parent") == [str(tmp_path / "whole.png")]
+def test_class_confidence_licence_and_article_filter_together(show, person):
+    from selenium.webdriver.support.select import Select
+
+    cells = [(n, c, lic, a) for n in ("GGEL", "DRCT") for c in (0.6, 0.95) for lic in ("CC BY", "") for a in "xy"]
+    show([guessed(name, sure, licence=licence, article=article) for name, sure, licence, article in cells])
+    person.push("computed tomography")
+    person.find("#low").send_keys("90", Keys.ENTER)
+    Select(person.find("#licence")).select_by_value("unknown")
+    assert sorted(person.rows()) == [14, 15]
+    Select(person.find("#article")).select_by_value("y")
+    assert person.rows() == [15] and person.texts(".class .filter span:last-child") == ["0 + 1", "0 + 1"]
+    person.push("Clear the filters")
+    person.click(person.rows()[0])
+    person.push("Its figures")
+    assert len(person.rows()) == 8 and len({cells[row][3] for row in person.rows()}) == 1
 
 
-def test_a_full_page_draws_few_cards_and_saves_every_row(show, person):
-    show([{"image": "", "caption": f"Figure {i}"} | guessed("CT", 1 - i / 1e5) for i in range(6000)])
-    assert "5,000 most useful of 6,000" in person.find("#notices").text
-    assert person.rows()[0] == 5999 and len(person.rows()) < 100
-    person.browser.execute_async_script(
-        "grid_ = document.getElementById('grid'); grid_.addEventListener('scroll', arguments[0].bind(null, 0));"
-        "grid_.scrollTop = 1e9"
+def test_rows_that_are_not_shown_have_their_cause(show, person):
+    show([{}, {"image": "gone.png"}, {"image": "", "error": "the PDF is encrypted"}])
+    person.push("Why?")
+    first, cause, *rest = person.texts("#question td")
+    assert first == "f1" and cause.endswith("file not found") and rest == ["f2", "the PDF is encrypted"]
+
+
+@in_both_browsers
+def test_a_large_page_reaches_every_row_and_shows_the_files_themselves(show, person, tmp_path, monkeypatch):
+    monkeypatch.setattr("figcls.curation.review.pictures.MOST_HELD", 1)
+    Image.new("RGB", (30, 20)).save(tmp_path / "a #%ä.png")
+    Image.new("RGB", (40, 20)).save(tmp_path / "b.tif")
+    rows = [{"image": "", "caption": f"Figure n{i}"} | guessed("CT", 0.9 + i / 1e5) for i in range(6000)]
+    rows[0]["image"], rows[1]["image"] = "../a #%ä.png", "../b.tif"
+    show(rows, compare=0)
+    assert "data:image" not in json.dumps(page_data(tmp_path / "review.html"))
+    widths = (
+        "Promise.all([...document.querySelectorAll('.card img')].map((i) => i.decode().then(() => i.naturalWidth)))"
     )
-    assert person.rows()[-1] == 1000 and len(person.rows()) < 100
+    assert person.browser.execute_script(f"return {widths}") == [30, 40]
+    person.scroll_to(10**7)
+    assert person.rows()[-1] == 5999 and len(person.rows()) < 100
+    person.press("/", "n5998", Keys.DOWN, "o", Keys.ESCAPE, Keys.ESCAPE)
     person.press("a", holding=Keys.CONTROL)
     person.press(Keys.ENTER)
+    name = page_data(tmp_path / "review.html")["storage"]
+    stored = person.browser.execute_script("return localStorage.getItem(arguments[0]).length", name)
+    assert stored / 6000 * 100_000 < 4e6  # browsers give about five million characters
     person.reload()
-    assert labels(person.save()) == [""] * 1000 + ["CT"] * 5000
+    assert labels(person.save()) == ["CT"] * 5998 + ["other", "CT"]
 
 
-def test_a_sorted_page_opens_on_its_classes_with_the_counts_of_all_rows(show, person, monkeypatch):
-    monkeypatch.setattr("figcls.curation.review.command.MOST_FIGURES", 14)
+def test_a_sorted_page_opens_on_its_classes_by_name(show, person):
     rows = [guessed("GGEL", 0.9 + i / 1000) for i in range(14)] + [guessed("DRCT", 0.5, doubtful_cut="true")] * 2
     show([row | {"sorted_by": "pretrained"} for row in rows])
-    assert person.texts(".heading h2") == ["GGEL chromatography and gel", "DRCT computed tomography"]
-    assert person.texts(".heading span") == ["14 · 12 on this page", "2"]
-    assert person.rows()[:2] == [11, 10] and person.chip(11).startswith("chromatography and gel?")
+    assert person.texts(".heading h2") == ["chromatography and gel", "computed tomography"]
+    assert person.texts(".heading span") == ["14", "2"]
+    assert person.rows()[:2] == [13, 12] and person.chip(13).startswith("chromatography and gel?")
     person.push("Show all")
-    assert sorted(person.rows()) == list(range(12))
+    assert sorted(person.rows()) == list(range(14))
+    person.push("Clear the filters")
     person.push("Probably badly cut")
     assert person.rows() == [14, 15]
     person.click(14)

@@ -11,6 +11,11 @@ def review(
     out: Annotated[Path, out_option("The page to write.")] = Path("review.html"),
     sample: Annotated[int | None, typer.Option(min=1, help="Show a random sample, to label as a test split.")] = None,
     label: Annotated[str, typer.Option(help="The column that holds the labels.")] = "label",
+    labels: Annotated[
+        str,
+        typer.Option(metavar="FILE", help="An earlier labels.csv to take in, or none. By default one that is near."),
+    ] = "auto",
+    compare: Annotated[int, typer.Option(min=0, help="The most pictures to cluster and compare by look.")] = 5000,
     seed: Annotated[int, typer.Option(min=0, help="Of the sample.")] = 0,
     overwrite: Overwrite = False,
     class_folders: Annotated[bool, typer.Option("--class-folders", help="Take folders' names as labels.")] = False,
@@ -24,4 +29,5 @@ def review(
     from figcls.data.sources.manifest import TableOptions
 
     options = TableOptions(image_column, caption_column, fulltext_column, encoding)
-    print(review(sources, out, sample, label, seed, overwrite, class_folders, options))
+    earlier = None if labels == "none" else labels
+    print(review(sources, out, sample, label, seed, overwrite, class_folders, options, None, earlier, compare))

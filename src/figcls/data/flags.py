@@ -48,5 +48,10 @@ def skip_reader(rows: Sequence[Mapping[str, str]], path: Path) -> Callable[[Mapp
     return lambda row: _word(row[column]) in words
 
 
+def skip_after(before: bool, later: bool, columns: Mapping[str, str]) -> bool:
+    """Whether a row is set aside, given a later table's row too. `false` there takes it back, and a blank does not."""
+    return later or (before and _word(columns.get(find_column(columns, SKIP) or SKIP, "")) not in FALSE)
+
+
 def _word(cell: str) -> str:
     return cell.strip().casefold()

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from figcls.data.figure import Figure
+from figcls.data.flags import is_true
 from figcls.errors import FigclsError
 from figcls.runtime.console import log
 from figcls.runtime.hashing import hash_bytes
@@ -40,6 +41,17 @@ def assign_splits(figures: Sequence[Figure], keys: Sequence[str], test_share: fl
         if len({key for _, key in pairs} - drawn) > 1:  # cross-validation needs two
             sides |= dict.fromkeys(drawn, "test")
     return [figure.split or sides.get(key, "train") for figure, key in zip(figures, keys, strict=True)]
+
+
+def in_sample(figure: Figure) -> bool:
+    """Whether the figure is a test figure that `figcls review --sample` drew."""
+    return figure.split == "test" and is_true(figure.columns.get("random_sample", ""))
+
+
+def beside_sample(figures: Sequence[Figure], keys: Sequence[str]) -> list[int]:
+    """The figures without a split that share their key with a random sample, which they must not follow into."""
+    sampled = {key for figure, key in zip(figures, keys, strict=True) if in_sample(figure)}
+    return [row for row, figure in enumerate(figures) if not figure.split and keys[row] in sampled]
 
 
 def hold_out(labels: Column, keys: Column, share: float, seed: int) -> np.ndarray:

@@ -91,7 +91,8 @@ def split_corpus(
     grouping = find_groups(figures, fingerprint.shared_by_copies(prints, thumbnails), data.group)
     keys = grouping.assign()
     # An unreadable figure takes no part in covering the classes. It keeps the user's split, or else is left out.
-    rows = [row for row, error in enumerate(errors) if not error or figures[row].split]
+    beside = set(splits.beside_sample(figures, keys))
+    rows = [row for row, error in enumerate(errors) if (not error or figures[row].split) and row not in beside]
     assigned = splits.assign_splits(
         [figures[row] for row in rows], [keys[row] for row in rows], data.test_share, settings.seed
     )
@@ -99,6 +100,7 @@ def split_corpus(
         figure.split = "train"
     for row, split in zip(rows, assigned, strict=True):
         figures[row].split = split
+    _settle_beside_sample([figures[row] for row in beside], corrects=bool(inherited))
     corpus = Corpus(
         figures, prints, keys, errors, grouping.describe(), inherited, (settings.bad_cuts or {}).get("classes", ())
     )
@@ -108,11 +110,36 @@ def split_corpus(
         for row in compress(train, splits.hold_out(labels, own_keys, data.val_share, settings.seed)):
             figures[row].split = "val"
     _describe(corpus)
+    if beside and not corpus.rows("train", readable=False):
+        raise FigclsError(
+            "There is nothing to train on: every labelled figure is in the random sample or in one of its groups. "
+            "Label figures of other groups, or give data.group=none, which makes the score too high for new groups."
+        )
     if len(corpus.classes) < 2 or not corpus.rows("train"):
         found = f"only the class {corpus.classes[0]!r}" if corpus.rows("train") else "no usable figure"
         cause = next((f" The first unreadable one: {error}" for error in errors if error), "")
         raise FigclsError(f"Training needs two classes or more, and its split has {found}.{cause}")
     return corpus
+
+
+def _settle_beside_sample(figures: list[Figure], corrects: bool) -> None:
+    """Labelled figures from the groups of a random sample are never scored, since a person picked them.
+
+    A new model is meant for new groups, so it does not learn from them. A correction is meant for this very
+    collection, so it does, and the test figures that are related to none of them are scored apart.
+    """
+    if figures and corrects:
+        log.warning(
+            f"{len(figures):,} corrections share a group with the random sample. The test accuracy holds for the "
+            "collection that the sample was drawn from. For new groups, see that of the unrelated test figures."
+        )
+    elif figures:
+        log.warning(
+            f"{len(figures):,} labelled figures share a group with the random sample, so they are neither trained on "
+            "nor scored."
+        )
+        for figure in figures:
+            figure.split = None
 
 
 def _describe(corpus: Corpus) -> None:

@@ -21,4 +21,9 @@ def read_data(data: Data) -> list[Figure]:
     options = TableOptions(data.image, data.caption, data.fulltext, data.encoding)
     figures = read_figures(paths, data.label, options) if data.layout == "auto" else read_imageclef2016(paths)
     require_labels(figures, paths, data.label)
+    if all(figure.split == "test" for figure in figures if figure.label):
+        raise FigclsError(
+            "There is nothing to train on: every labelled figure is in the test split. Label some other figures. "
+            "To score a model without training, use `figcls evaluate pretrained FILE`, or name a run of yours there."
+        )
     return figures + (drawn_examples(data.drawn) if data.drawn else [])

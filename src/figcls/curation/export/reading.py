@@ -3,27 +3,27 @@
 `sort` writes the model's answers into manifest.csv. The review page saves the person's in labels.csv, without them.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import dropwhile
 from pathlib import Path
 
+from figcls.curation.review.earlier import saved_files
 from figcls.curation.review.guesses import Guess, read_guesses
 from figcls.data.columns import SORTED_BY, column_key, find_column, model_columns
 from figcls.data.figure import Figure
+from figcls.data.flags import skip_after
+from figcls.data.images.crops import is_crop
 from figcls.data.images.formats import is_image
 from figcls.data.labels import label_key, spellings
 from figcls.data.sources import MANIFESTS, check_label_column, imageclef, manifest_of, read_figures
 from figcls.data.sources.manifest import TableOptions, stream_manifest
+from figcls.data.splits import in_sample
 from figcls.data.tables import NewList
 from figcls.data.taxonomy import CLASS_NAMES
 from figcls.errors import FigclsError
 from figcls.runtime.console import log
-
-SAVED = re.compile(r"labels[ (-]*\d*\)?")
-"""What the review page saves. A browser calls the next one `labels (1).csv`."""
 
 
 @dataclass(slots=True)
@@ -89,6 +89,8 @@ def read_source(
     for figure in figures:
         if column_key(label) != "label" and "label" in figure.columns:
             figure.columns["input_label"] = figure.columns.pop("label")
+        if SORTED_BY in figure.columns and in_sample(figure):  # it is spread over all groups, so none would be left
+            figure.split = None
         rows.append(row := Row(figure, read_guesses([figure], "label")[0]))
         guessed.add(row.guess.name)
         if figure.label:
@@ -131,8 +133,7 @@ class _Lookup:
 
 
 def _newest_labels(source: Path) -> Path | None:
-    saved = [path for path in source.glob("*.csv") if SAVED.fullmatch(path.stem)] if manifest_of(source) else []
-    return max(saved, key=lambda path: path.stat().st_mtime, default=None)
+    return next(iter(saved_files([source] if manifest_of(source) else [])), None)
 
 
 def _sorted_manifest(figure: Figure) -> Path | None:
@@ -154,7 +155,7 @@ def _with_answers(figures: Iterable[Figure], new_list: NewList) -> Iterator[Figu
             names = [*model_columns(theirs.columns), SORTED_BY]
             del figure.columns[SORTED_BY]  # see `Row.model`
             figure.columns |= {name: theirs.columns[name] for name in names if name in theirs.columns}
-            figure.skip |= theirs.skip
+            figure.skip = skip_after(theirs.skip, figure.skip, figure.columns)
         yield figure
 
 
@@ -163,9 +164,10 @@ def _with_labels(figures: Iterable[Figure], labelled: _Lookup, path: Path) -> It
     for figure in figures:
         if hers := labelled.find(figure):
             figure.label, figure.split = hers.label or figure.label, hers.split or figure.split
-            figure.skip |= hers.skip
+            figure.skip = skip_after(figure.skip, hers.skip, hers.columns)
             figure.columns |= {name: cell for name, cell in hers.columns.items() if name not in figure.columns}
         yield figure
     if not any(labelled.found):
         raise FigclsError(f"{path} has none of these figures. Name their labels with --labels, or move that file away.")
-    yield from (figure for figure in labelled.not_found() if figure.label)  # as when the figures were cut anew
+    # These are her own boxes, and the panels of figures that have since been cut anew.
+    yield from (figure for figure in labelled.not_found() if figure.label or is_crop(figure.image))

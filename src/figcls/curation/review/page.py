@@ -1,37 +1,33 @@
 """Put the figures, the manifest and the files of `assets/` into one HTML file."""
 
 import base64
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from figcls.curation.review.cards import Card, in_test, parent_of
 from figcls.curation.review.guesses import Guess
 from figcls.curation.review.likeness import Likeness
 from figcls.curation.review.pictures import Picture
-from figcls.curation.review.saved import row_keys, short_hash
+from figcls.curation.review.sample import Sample
+from figcls.curation.review.saved import parent_key, row_keys, short_hash
+from figcls.data.columns import SORTED_BY
 from figcls.data.figure import Figure
+from figcls.data.images.crops import is_crop
+from figcls.data.splits import in_sample
 from figcls.data.taxonomy import CLASS_NAMES, spell_out
+from figcls.runtime.runs import PRETRAINED
 
 SIGNATURE = '<meta name="generator" content="figcls review">'
-SCRIPTS = "base", "work", "classes", "similar", "view", "grid", "details", "panels", "save", "commands", "main"
+SCRIPTS = (
+    *("base", "storage", "work", "classes", "similar", "view", "cards", "grid", "selection", "details", "filters"),
+    *("panels", "commands", "naming", "boxes", "accuracy", "earlier", "save", "main"),
+)
 LONGEST_TEXT = 5000
 """Characters of a caption that are shown and searched. The saved manifest has them all."""
-
-
-@dataclass
-class Card:
-    """One figure that is shown."""
-
-    row: int
-    guess: Guess
-    test: bool
-    picture: Picture | None
-    parent: Picture | None
 
 
 def is_review_page(path: Path) -> bool:
@@ -54,77 +50,93 @@ def render(data: dict[str, Any], manifest: str) -> str:
     )
 
 
-def page_data(figures: Sequence[Figure], cards: Sequence[Card], alike: Likeness, sample: bool) -> dict[str, Any]:
+def page_data(
+    figures: Sequence[Figure], guesses: Sequence[Guess], cards: Sequence[Card], alike: Likeness, sample: Sample | None
+) -> dict[str, Any]:
     """What the scripts know of every row, and of the figures that are shown."""
-    # The panels of a figure share its caption and are cut from one parent, so each of those is held once.
-    captions: dict[str, int] = {}
-    parents = {card.parent.content: card.parent for card in cards if card.parent}
-    shown = []
+    # Panels share their texts and their parent, so each of those is held once.
+    texts: dict[str, int] = {}
+    parents, shown, tested = {}, [], in_test(figures)
     for card, cluster, place in zip(cards, alike.clusters.tolist(), alike.places.tolist(), strict=True):
-        figure = figures[card.row]
-        text = (figure.caption or ("" if card.picture else figure.fulltext) or "")[:LONGEST_TEXT]
-        shown.append(
-            {
-                "row": card.row,
-                "content": card.picture.content if card.picture else short_hash(text),
-                "name": figure.id,
-                "source": _source(figure),
-                "caption": captions.setdefault(text, len(captions)),
-                "guess": card.guess.name,
-                "confidence": card.guess.confidence,
-                "doubt": card.guess.doubt,
-                "badCut": card.guess.doubtful_cut,
-                "test": card.test,
-                "cluster": cluster,
-                "place": place,
-                "parent": card.parent and card.parent.content,
-                "box": card.parent and _box(figure, card.parent.size),
-                **_image(card.picture),
-            }
-        )
+        figure, guess = figures[card.row], guesses[card.row]
+        own = _texts(figure, card)
+        entry: dict[str, Any] = {
+            "row": card.row,
+            "content": card.picture.content if card.picture else short_hash(own["caption"]),
+            "name": figure.id,
+            "texts": [texts.setdefault(text, len(texts)) for text in own.values()],
+            "guess": guess.name,
+            "confidence": guess.confidence,
+            "doubt": guess.doubt,
+            "badCut": guess.doubtful_cut,
+            "test": tested[card.row],
+            "cluster": cluster,
+            "place": place,
+            **_image(card.picture),
+        }
+        if card.parent and (path := parent_of(figure)):
+            entry |= {"parent": parent_key(path, figure), "box": _box(figure, card.parent.size)}
+            parents[entry["parent"]] = card.parent
+            if is_crop(figure.image):  # as when she drew it, with no file to hash
+                entry["content"] = card.parent.content
+        if sample:
+            entry |= {"group": short_hash(sample.groups[card.row]), "learned": _may_be_learned(figure)}
+        shown.append(entry)
     rows = {
         "keys": row_keys(figures),
         "labels": [figure.label or "" for figure in figures],
         "testRows": [row for row, figure in enumerate(figures) if figure.split == "test"],
+        "sampleRows": [row for row, figure in enumerate(figures) if in_sample(figure)],
+        "skipRows": [row for row, figure in enumerate(figures) if figure.skip],
     }
     return rows | {
-        "version": short_hash(rows, [(figure["row"], figure["content"]) for figure in shown], sample),
-        "sample": sample,
+        "version": short_hash(rows, [(figure["row"], figure["content"]) for figure in shown], bool(sample)),
+        "sample": sample and {"whole": sample.whole},
         "figures": shown,
-        "captions": list(captions),
-        "parents": {content: _image(parent) for content, parent in parents.items()},
+        "textNames": list(own),
+        "texts": list(texts),
+        "parents": {key: _image(one) | {"size": one.size, "content": one.content} for key, one in parents.items()},
         "vectors": base64.b64encode(alike.vectors.tobytes()).decode(),
     }
 
 
 def class_data(figures: Sequence[Figure], guesses: Sequence[Guess]) -> dict[str, Any]:
-    """The classes in alphabetical order, their titles, and how many rows have each, shown or not."""
-    names = {figure.label or "" for figure in figures} | {guess.name for guess in guesses}
-    ordered = sorted(names - {""}, key=lambda name: (name.casefold(), name))
-    offered = CLASS_NAMES if any(guess.name in CLASS_NAMES for guess in guesses) else {}
-    totals = Counter(figure.label or guess.name for figure, guess in zip(figures, guesses, strict=True))
-    titles = [(name, spell_out(name)) for name in dict.fromkeys([*ordered, *offered])]
-    return {"classes": ordered, "titles": titles, "totals": list(totals.items())}
+    """The classes that the model guesses, and the ImageCLEF classes with their titles if any is in use."""
+    guessed = {guess.name for guess in guesses} - {""}
+    in_use = not guessed.isdisjoint(CLASS_NAMES) or any(figure.label in CLASS_NAMES for figure in figures)
+    return {"guessed": sorted(guessed), "titles": [(code, spell_out(code)) for code in CLASS_NAMES if in_use]}
 
 
-def _image(picture: Picture | None) -> dict[str, str | None]:
+def _image(picture: Picture | None) -> dict[str, Any]:
     return {"picture": picture.uri, "original": picture.original} if picture else {"picture": None, "original": None}
 
 
-def _source(figure: Figure) -> str:
-    """Where the figure is from, as far as its id does not say."""
-    parts = [figure.columns.get(column, "").strip() for column in ("article", "doi", "figure_label")]
-    if not any(parts):
-        parts = [figure.columns.get("source", "").strip(), figure.image.stem if isinstance(figure.image, Path) else ""]
-    parts = [part for part in parts if part not in figure.id]
-    return " · ".join(dict.fromkeys(parts))
+def _texts(figure: Figure, card: Card) -> dict[str, str]:
+    def cell(*names: str) -> str:
+        return next(filter(None, (figure.columns.get(name, "").strip() for name in names)), "")
+
+    article = cell("title", "article", "doi", "group")
+    where = [cell("figure_label"), cell("page") and f"page {cell('page')}", cell("authors"), cell("year"), cell("doi")]
+    where.append(cell("article", "source") or (figure.image.stem if isinstance(figure.image, Path) else ""))
+    return {
+        "caption": (figure.caption or ("" if card.picture else figure.fulltext) or "")[:LONGEST_TEXT],
+        "letter": cell("panel"),
+        "subcaption": cell("subcaption")[:LONGEST_TEXT],
+        "article": article,
+        "source": " · ".join(dict.fromkeys(part for part in where if part not in ("", article, figure.id))),
+        "licence": cell("licence", "license"),
+    }
 
 
-def _box(figure: Figure, size: tuple[int, int]) -> list[float] | None:
-    """The panel's box, in shares of its parent's width and height."""
+def _box(figure: Figure, size: tuple[int, int]) -> list[int] | None:
+    """The panel's box in its parent's pixels, if it lies within them."""
     try:
-        corners = [float(figure.columns[column]) for column in ("x0", "y0", "x1", "y1")]
-    except (KeyError, ValueError):
+        left, top, right, bottom = (round(float(figure.columns[column])) for column in ("x0", "y0", "x1", "y1"))
+    except (KeyError, ValueError, OverflowError):
         return None
-    shares = [round(corner / side, 4) for corner, side in zip(corners, size * 2, strict=True)]
-    return shares if all(0 <= share <= 1 for share in shares) else None
+    return [left, top, right, bottom] if 0 <= left < right <= size[0] and 0 <= top < bottom <= size[1] else None
+
+
+def _may_be_learned(figure: Figure) -> bool:
+    """Whether the model that guessed may have been trained on this figure's label, and so be right by heart."""
+    return bool(figure.label) and figure.split != "test" and figure.columns.get(SORTED_BY) != PRETRAINED

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from figcls.data.images import formats
+from figcls.data.images.crops import split_crop
 from figcls.data.images.memory import decoding
 from figcls.data.images.messages import cause_of, describe
 from figcls.data.images.packed import open_file
@@ -60,7 +61,7 @@ def open_plain(source: Source, at_least: int | None = None, data: bytes | None =
         elif isinstance(source, bytes):
             image = _decode(io.BytesIO(source), at_least)
         else:
-            with open_file(Path(source).expanduser()) if data is None else io.BytesIO(data) as file:
+            with _open_file(Path(source).expanduser()) if data is None else io.BytesIO(data) as file:
                 image = _decode(file, at_least)
     except Exception as error:  # Decoders raise nearly every type on damaged files.
         name = source if isinstance(source, str | Path) else getattr(source, "filename", "") or "image in memory"
@@ -74,13 +75,32 @@ def open_plain(source: Source, at_least: int | None = None, data: bytes | None =
 def read_file(path: Path) -> bytes:
     """The bytes of an image file. Every failure is an ImageError."""
     try:
-        with open_file(path) as file:
+        with _open_file(path) as file:
             if file.seek(0, os.SEEK_END) > LARGEST_FILE:
                 raise ImageError(f"{path}: too large: the limit is {LARGEST_FILE >> 20} MiB a file")
             file.seek(0)
             return file.read()
     except (OSError, ValueError) as error:
         raise ImageError(f"{path}: {cause_of(error)}") from None
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    """A path that names a box of an image opens as a PNG file of that part."""
+    whole, box = split_crop(path)
+    if box is None:
+        return open_file(path)
+    with open_file(whole) as file, decoding():
+        try:
+            image = _decode(file, None)
+        except Exception as error:  # as in `open_plain`
+            raise ValueError(cause_of(error)) from error
+        if not (box[0] < box[2] <= image.width and box[1] < box[3] <= image.height):
+            raise ValueError(f"the box does not lie within the image of {image.width} × {image.height} pixels")
+        part, content = image.crop(box), io.BytesIO()
+    part.info = {}
+    part.save(content, "PNG", compress_level=1)
+    content.seek(0)
+    return content
 
 
 def _decode(file: IO[bytes], at_least: int | None) -> Image.Image:

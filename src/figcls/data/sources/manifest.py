@@ -11,6 +11,7 @@ from pathlib import Path
 from figcls.data.columns import ALIASES, COLUMNS, column_key, find_column, without_answers
 from figcls.data.figure import SPLITS, Figure, clean_name
 from figcls.data.flags import skip_reader
+from figcls.data.images.crops import CROP
 from figcls.data.images.formats import SUFFIXES, is_image
 from figcls.data.images.packed import SHARD_IN_PATH, is_shard
 from figcls.data.sources.moved import PROBES, follow_move
@@ -188,7 +189,7 @@ def _locate(cell: str, folder: str, follow: Callable[[str], str]) -> Path | None
     path = os.path.normpath(os.path.join(folder, os.path.expanduser(follow(cell))))  # noqa: PTH111, PTH118
     if not cell.isascii():  # macOS stores "ä" in a file name as two characters.
         spellings = (path, *(unicodedata.normalize(form, path) for form in ("NFC", "NFD")))
-        path = next(filter(os.path.exists, spellings), path)
+        path = next((own for own in spellings if os.path.exists(CROP.sub("", own))), path)  # noqa: PTH110
     return Path(path)
 
 

@@ -4,54 +4,64 @@
 const BUTTONS = {
   confirm: confirmShown,
   other: () => label(classes.other()),
-  "new-class": askClassName,
+  "new-class": naming.ask,
   clear: clearLabels,
+  aside: toggleAside,
+  untick: selection.clear,
   more: () => findMore(examples()),
   undo: () => step("undo"),
   redo: () => step("redo"),
-  save: save,
+  save: () => save(),
   "show-help": () => $("help").showModal(),
   "by-class": () => changeView({ byLook: false }),
   "by-look": () => changeView({ byLook: true }),
-  "cancel-naming": () => $("naming").close(),
-  zoom: () => $("zoom").close(),
+  zoom: zoom.close,
 };
 
 const KEYS = {
   enter: confirmShown,
   o: BUTTONS.other,
-  n: askClassName,
+  n: naming.ask,
   delete: clearLabels,
   backspace: clearLabels,
+  "-": toggleAside,
+  ".": () => boxes.open(selection.current()),
   m: BUTTONS.more,
   u: BUTTONS.undo,
-  g: grid.selectSection,
+  g: selection.tickSection,
   "?": BUTTONS["show-help"],
   "/": () => $("search").select(),
-  " ": () => ($("zoom").open ? $("zoom").close() : zoom(grid.current())),
-  escape: () => ($("zoom").open ? $("zoom").close() : grid.selected().length ? grid.select([]) : showEverything()),
-  arrowleft: (event) => grid.move(-1, 0, event.shiftKey),
-  arrowright: (event) => grid.move(1, 0, event.shiftKey),
-  arrowup: (event) => grid.move(0, -1, event.shiftKey),
-  arrowdown: (event) => grid.move(0, 1, event.shiftKey),
-  "ctrl+a": grid.selectAll,
-  "ctrl+s": save,
+  " ": () => (zoom.isOpen() ? zoom.close() : zoom.open("figure")),
+  escape: () => (zoom.isOpen() ? zoom.close() : selection.chosen().length ? selection.clear() : showEverything()),
+  arrowleft: (event) => selection.move(-1, 0, event.shiftKey),
+  arrowright: (event) => selection.move(1, 0, event.shiftKey),
+  arrowup: (event) => selection.move(0, -1, event.shiftKey),
+  arrowdown: (event) => selection.move(0, 1, event.shiftKey),
+  "ctrl+a": selection.tickAll,
+  "ctrl+s": BUTTONS.save,
   "ctrl+y": BUTTONS.redo,
   "ctrl+z": (event) => step(event.shiftKey ? "redo" : "undo"),
 };
 
-function leaveSearch() {
-  $("grid").focus();
-  grid.move(1, 0);
-}
-const SEARCH_KEYS = { enter: leaveSearch, arrowdown: leaveSearch, escape: () => $("grid").focus(), "ctrl+s": save };
+const focusGrid = () => $("grid").focus();
+const FIELD_KEYS = { enter: focusGrid, escape: focusGrid, "ctrl+s": BUTTONS.save };
+const SEARCH_KEYS = { ...FIELD_KEYS, arrowdown: () => (focusGrid(), selection.move(1, 0)) };
+
+/** An Enter that closes a dialog or presses a button often comes twice, and the second must not confirm a guess. */
+const ECHO = 1500; // milliseconds
+let enterElsewhere = -Infinity;
 
 function commandFor(event) {
   const key = `${event.ctrlKey || event.metaKey ? "ctrl+" : ""}${event.key.toLowerCase()}`;
-  if (document.body.inert) return undefined;
-  if (event.altKey || event.isComposing || document.querySelector("dialog[open]:not(#zoom)")) return undefined;
-  if (event.target === $("search")) return SEARCH_KEYS[key];
-  if (event.target.matches("button") && (key === "enter" || key === " ")) return undefined;
+  const inDialog = document.querySelector("dialog[open]:not(#zoom)");
+  const onControl = event.target.matches("button, input, select");
+  const isEcho = key === "enter" && event.timeStamp - enterElsewhere < ECHO;
+  enterElsewhere = key === "enter" && (inDialog || onControl || isEcho) ? event.timeStamp : -Infinity;
+
+  if (document.body.inert || event.altKey || event.isComposing || inDialog) return undefined;
+  if (event.target.matches("input, select")) return (event.target === $("search") ? SEARCH_KEYS : FIELD_KEYS)[key];
+  if (onControl && (key === "enter" || key === " ")) return undefined;
+  if (isEcho) return undefined;
   const name = classes.keyed().find(([, classKey]) => classKey === key)?.[0];
   return name === undefined ? KEYS[key] : () => label(name);
 }
@@ -64,13 +74,29 @@ document.addEventListener("keydown", (event) => {
   if (!event.repeat || event.key.startsWith("Arrow")) command(event);
 });
 
+/** The second half of a double click on a button would act on the next figure, or on what lay under a dialog. */
+let clickedButton = false;
+function dropRepeatedClick(event) {
+  if (event.detail === 1) enterElsewhere = -Infinity;
+  if (event.detail < 2) clickedButton = Boolean(event.target.closest("button:not(#undo, #redo)"));
+  else if (clickedButton) {
+    event.stopPropagation();
+    event.preventDefault();
+    if (!document.querySelector("dialog[open]")) focusGrid();
+  }
+}
+for (const type of ["click", "dblclick"]) document.addEventListener(type, dropRepeatedClick, { capture: true });
+
 for (const [id, command] of Object.entries(BUTTONS)) $(id).onclick = () => command();
 // A clicked button that kept the focus would take the next Enter for itself.
-document.addEventListener("click", (event) => event.detail && event.target.closest("button") && $("grid").focus());
-for (const dialog of document.querySelectorAll("dialog")) dialog.onclose = () => $("grid").focus();
-$("naming").onsubmit = takeClassName;
-$("search").oninput = () => changeView({ query: $("search").value });
-$("more").hidden = $("arrangement").hidden = !similar.available;
+document.addEventListener("click", (event) => event.detail && event.target.closest("button") && focusGrid());
+for (const dialog of document.querySelectorAll("dialog"))
+  dialog.onclose = () => {
+    if (document.activeElement.matches("body, button")) focusGrid();
+    paintSelection();
+  };
+$("more").hidden = !similar.available;
+setUpFilters();
 
 window.addEventListener("beforeunload", (event) => work.atRisk() && event.preventDefault());
 window.addEventListener("storage", (event) => {
@@ -83,14 +109,20 @@ window.addEventListener("storage", (event) => {
   });
 });
 
+function announceHidden() {
+  const causes = () => shortTable(["Row", "Why"], page.hidden, (cells) => cells);
+  const why = button("Why?", () => ask("Rows that are not shown", causes(), { Close: null }));
+  notice("hidden", `Saved but not shown: ${count(page.hidden.length, "row")}.`, { buttons: [why] });
+}
+
 // Chromium now and then gives a file that asks for its storage too early an empty one, whose contents are lost. An
 // answer to any other question shows that the browser has taken the page in. Until then, nothing can be labelled.
 Promise.allSettled([navigator.locks?.query()]).then(() => {
-  const { carried, held } = work.open();
-  document.body.inert = false;
-  page.notes.forEach((note, index) => notice(`note-${index}`, note));
-  if (carried) notice("carried", `Kept ${count(carried, "unsaved label")} from the page that this one replaced.`);
-  if (held.length) offer(held);
+  const settled = work.open();
+  if (page.notes.length) notice("notes", page.notes.join(" "));
+  if (page.hidden.length) announceHidden();
+  earlier.announce(settled);
   changeView({ overview: page.overview });
-  $("grid").focus();
+  document.body.inert = false;
+  focusGrid();
 });

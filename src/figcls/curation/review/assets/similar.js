@@ -2,18 +2,20 @@
 "use strict";
 
 const similar = (() => {
-  const bytes = Int8Array.from(atob(page.vectors), (character) => character.charCodeAt(0));
+  const bytes = new Int8Array(fromBase64(page.vectors).buffer);
   const size = bytes.length / figures.length;
-  const vectors = new Map(figures.map((figure, i) => [figure, bytes.subarray(i * size, (i + 1) * size)]));
+  const starts = new Map(figures.flatMap((figure, i) => (size && figure.cluster >= 0 ? [[figure, i * size]] : [])));
+  const vectorOf = (figure) => bytes.subarray(starts.get(figure), starts.get(figure) + size);
+  const compared = (figure) => starts.has(figure);
 
-  /** `candidates`, by their mean cosine with `picks`, the greatest first. */
+  /** Those of `candidates` that were compared, by their mean cosine with `picks`, the greatest first. */
   function rank(picks, candidates) {
     const wanted = new Float64Array(size);
-    for (const pick of picks) vectors.get(pick).forEach((value, i) => (wanted[i] += value));
-    const scoreOf = (figure) => vectors.get(figure).reduce((sum, value, i) => sum + value * wanted[i], 0);
-    const scores = new Map(candidates.map((figure) => [figure, scoreOf(figure)]));
-    return [...candidates].sort((a, b) => scores.get(b) - scores.get(a));
+    for (const pick of picks.filter(compared)) vectorOf(pick).forEach((value, i) => (wanted[i] += value));
+    const scoreOf = (figure) => vectorOf(figure).reduce((sum, value, i) => sum + value * wanted[i], 0);
+    const scores = new Map(candidates.filter(compared).map((figure) => [figure, scoreOf(figure)]));
+    return [...scores.keys()].sort((a, b) => scores.get(b) - scores.get(a));
   }
 
-  return { available: size > 0, rank };
+  return { available: size > 0, compared, rank };
 })();

@@ -4,17 +4,19 @@
 // cannot be selected whole), `examples` (offers more like them), or `opens` and `total` (it is a glimpse of that class).
 "use strict";
 
-const view = { filter: "all", className: null, query: "", byLook: false, picks: null, testGuesses: false, overview: false };
+const UNFILTERED = { filter: "all", className: null, query: "", low: "", high: "", licence: "", article: "" };
+const view = { ...UNFILTERED, byLook: false, picks: null, testGuesses: false, overview: false };
 
 /** A guess is kept from whoever labels test figures, or the test would lean towards the model. */
-const guessOf = (figure) => (figure.test && !view.testGuesses ? "" : figure.guess);
+const guessOf = (figure) => (page.sample || (figure.test && !view.testGuesses) ? "" : figure.guess);
 const classOf = (figure) => labelOf(figure) || guessOf(figure);
+const licenceOf = (figure) => figure.licence || "unknown";
 
 /** Why the figure should be looked at first: "unfamiliar", "doubtful", "disputed" or "". */
 function doubtOf(figure) {
-  if (!guessOf(figure) || work.answered(figure.row)) return "";
-  if (labelOf(figure)) return labelOf(figure) === figure.guess ? "" : "disputed";
-  return figure.doubt;
+  if (!guessOf(figure) || isAside(figure)) return "";
+  if (!labelOf(figure)) return figure.doubt;
+  return labelOf(figure) === figure.guess || work.edited(figure.row) ? "" : "disputed";
 }
 
 const FILTERS = {
@@ -23,10 +25,16 @@ const FILTERS = {
   done: { title: "Labelled", test: isDone },
   doubtful: { title: "Doubtful", test: (figure) => doubtOf(figure) === "doubtful", optional: true },
   unfamiliar: { title: "Unfamiliar", test: (figure) => doubtOf(figure) === "unfamiliar", optional: true },
-  badCut: { title: "Probably badly cut", test: (figure) => figure.badCut, optional: true },
+  badCut: { title: "Probably badly cut", test: (figure) => figure.badCut && !page.sample, optional: true },
   disputed: { title: "Model disagrees", test: (figure) => doubtOf(figure) === "disputed", optional: true },
   test: { title: "Test split", test: (figure) => figure.test && !page.sample, optional: true },
+  aside: { title: "Set aside", test: (figure) => isAside(figure) && !isGone(figure), optional: true },
 };
+
+/** What is set aside is listed only where she asks for it. A sample keeps all its figures in their order. */
+const passes = (filter, figure) =>
+  (filter === "aside" || Boolean(page.sample) || !isAside(figure)) && FILTERS[filter].test(figure);
+const inClass = (figure) => view.className === null || classOf(figure) === view.className;
 
 /** A pattern for each word or quoted phrase. A short word must begin a word, so "CT" is not found in "section". */
 function searchTerms() {
@@ -36,27 +44,37 @@ function searchTerms() {
   });
 }
 
-let plainCaptions;
-function searched() {
+const plainTexts = new Map();
+const plainOnce = (text) => plainTexts.get(text) ?? plainTexts.set(text, plain(text)).get(text);
+
+function matches(figure, terms) {
+  figure.words ??= [plain(figure.name), ...[figure.caption, figure.article, figure.source].map(plainOnce)];
+  const title = plainOnce(classes.titleOf(classOf(figure)));
+  return terms.every((term) => term.test(title) || figure.words.some((text) => term.test(text)));
+}
+
+/** The figures that fit the search, the confidence, the licence and the article. */
+function narrowed() {
   const terms = searchTerms();
-  if (!terms.length) return figures;
-  plainCaptions ??= page.captions.map(plain);
-  return figures.filter((figure) => {
-    const rest = plain(`${figure.name} ${figure.source} ${classes.titleOf(classOf(figure))}`);
-    return terms.every((term) => term.test(plainCaptions[figure.caption]) || term.test(rest));
-  });
+  const [low, high] = [Number(view.low || 0) / 100, Number(view.high || 100) / 100];
+  const isSure = (f) => guessOf(f) && f.confidence !== null && f.confidence >= low && f.confidence <= high;
+  return figures.filter(
+    (figure) =>
+      (!view.licence || licenceOf(figure) === view.licence) &&
+      (!view.article || figure.article === view.article) &&
+      (!(view.low || view.high) || isSure(figure)) &&
+      (!terms.length || matches(figure, terms)),
+  );
 }
 
 function clusterSections(listed) {
-  const clusters = groupBy(
-    [...listed].sort((a, b) => a.cluster - b.cluster || a.place - b.place),
-    (f) => f.cluster,
+  const last = (figure) => (figure.cluster < 0 ? Number.MAX_SAFE_INTEGER : figure.cluster);
+  const ordered = [...listed].sort((a, b) => last(a) - last(b) || a.place - b.place);
+  return [...groupBy(ordered, (figure) => figure.cluster)].map(([cluster, members]) =>
+    cluster < 0
+      ? { title: "Not compared by look", figures: members }
+      : { title: `Cluster ${cluster + 1}`, note: "alike in look", figures: members },
   );
-  return [...clusters].map(([cluster, members]) => ({
-    title: `Cluster ${cluster + 1}`,
-    note: "alike in look",
-    figures: members,
-  }));
 }
 
 function classSections(listed, note, extras) {
@@ -64,7 +82,7 @@ function classSections(listed, note, extras) {
   return classes
     .all()
     .filter((name) => members.has(name))
-    .map((name) => ({ title: classes.titleOf(name), note, figures: members.get(name), ...extras }));
+    .map((name) => ({ title: classes.nameOf(name), note, figures: members.get(name), ...extras }));
 }
 
 function sectionsByClass(listed) {
@@ -81,7 +99,7 @@ function sectionsByClass(listed) {
   const together = (kind) => classSections(of(kind)).flatMap((section) => section.figures);
   // The few results of a search would be scattered over many clusters.
   const unknown =
-    similar.available && !searchTerms().length
+    similar.available && !searchTerms().length && !page.guessed.length
       ? clusterSections(of("unknown"))
       : [{ title: "Not labelled", figures: of("unknown") }];
   return [
@@ -94,29 +112,21 @@ function sectionsByClass(listed) {
 }
 
 /** One line of each class, the largest class first. Its surest figures stand for it. */
-function overviewSections() {
+function overviewSections(listed) {
   const sureness = (figure) => (labelOf(figure) ? 1 : (figure.confidence ?? 0)) - figure.badCut;
-  const inFile = groupBy(figures, (figure) => page.labels[figure.row] || figure.guess);
-  const totals = new Map(page.totals);
-  return [...groupBy(figures.filter(classOf), classOf)]
-    .map(([name, members]) => {
-      const hidden = (totals.get(name) ?? 0) - (inFile.get(name)?.length ?? 0);
-      return {
-        title: classes.titleOf(name),
-        note: hidden && `${number(members.length)} on this page`,
-        total: members.length + hidden,
-        opens: name,
-        figures: members.sort((a, b) => sureness(b) - sureness(a)).slice(0, grid.cardsInLine()),
-      };
-    })
+  return [...groupBy(listed.filter(classOf), classOf)]
+    .map(([name, members]) => ({
+      title: classes.nameOf(name),
+      total: members.length,
+      opens: name,
+      figures: members.sort((a, b) => sureness(b) - sureness(a)).slice(0, grid.cardsInLine()),
+    }))
     .sort((a, b) => b.total - a.total);
 }
 
 function currentSections() {
-  if (view.overview) return overviewSections();
-  const listed = searched().filter(
-    (figure) => FILTERS[view.filter].test(figure) && (view.className === null || classOf(figure) === view.className),
-  );
+  const listed = narrowed().filter((figure) => passes(view.filter, figure) && inClass(figure));
+  if (view.overview) return overviewSections(listed);
   if (page.sample) return [{ title: "Random sample", figures: listed }];
   if (view.picks) {
     const picked = new Set(view.picks);
@@ -126,6 +136,7 @@ function currentSections() {
       { title: "Most alike first", figures: similar.rank(view.picks, candidates), ranked: true },
     ];
   }
+  if (view.filter === "aside") return [{ title: "Set aside", note: "not trained on or exported", figures: listed }];
   if (view.filter === "test") return sectionsByClass(listed);
   const rest = listed.filter((figure) => !figure.test);
   return [
