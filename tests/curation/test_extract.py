@@ -393,6 +393,17 @@ def test_a_failed_write_stops_the_run_which_then_carries_on(corpus, tmp_path, li
     assert contents(tmp_path) == corpus[1]
 
 
+def test_a_run_that_carries_on_sees_a_picture_that_has_come_since(tmp_path, monkeypatch):
+    files = {"a/a.xml": xml("a", "1"), "b/b.xml": xml("b", "1"), "b/art/notes.txt": b"", "c.png": png(2)}
+    source = write(tmp_path / "in", files)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("figcls.curation.extract.manifest.write_table", lambda *_: 1 / 0)
+        extract([source], tmp_path / "out")
+    write(source, {"a/1.png": png(), "b/art/1.png": png(1)})
+    rows = read_table(extract([source], tmp_path / "out").manifest)
+    assert [row["source"] for row in rows] == ["in/a/1.png", "in/b/art/1.png", "in/c.png"]
+
+
 def test_the_awkward_articles(shared, tmp_path):
     extract([shared / "inputs/articles"], tmp_path)
     rows = read_table(tmp_path / "manifest.csv")

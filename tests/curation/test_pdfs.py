@@ -303,6 +303,13 @@ def test_an_article_in_both_forms_appears_once_and_the_pdf_fills_in(way, complet
     assert summary.passed_over["attachment of an article"] == 1
 
 
+def test_of_two_pdfs_of_one_article_the_first_fills_in(article, tmp_path):
+    files = {"a.zip": packed(".zip", {"p.pdf": article}), "b.pdf": article, "c/x.xml": jats("10.5555/moss.1", "1")}
+    rows, summary = rows_of(tmp_path, files)
+    assert [row["source"] for row in rows] == ["a.zip/p.pdf"] * 2 and rows[1]["caption"] == "From XML."
+    assert (summary.read["PDF"], summary.passed_over["PDF of an article read from XML"]) == (1, 1)
+
+
 def test_bad_pdfs_are_error_rows_with_their_causes(article, tmp_path, monkeypatch):
     Image.linear_gradient("L").save(scan := io.BytesIO(), "PDF")
     (recognised := text_page()).photo((0, 0, 600, 800))

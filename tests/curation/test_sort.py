@@ -165,3 +165,10 @@ def test_corrections_of_pretrained_take_class_names_and_load_without_its_network
     assert len(model.classes) == 30 and model.predict(image)["predicted"][0] == "DVEN"
     assert not (tmp_path / "none").exists() and "doubtful_cut" in model.predict(image)
     assert json.loads((tmp_path / "run/model/model.json").read_bytes())["about"]["base"] == "pretrained"
+
+
+def test_a_page_gets_a_part_of_a_manifest_that_is_too_long_for_it(manifest, run, pictures, tmp_path, monkeypatch):
+    monkeypatch.setattr("figcls.curation.sort.MOST_ON_A_PAGE", 10)
+    summary = sort([pictures], tmp_path / "part", run)
+    assert summary.extracted.manifest.read_bytes() == manifest.read_bytes() and "one row in" in str(summary)
+    assert 5 < len(page_data(summary.page)["figures"]) <= 10 < summary.counts.total()

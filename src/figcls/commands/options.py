@@ -22,5 +22,9 @@ Articles = Annotated[
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 UseCache = Annotated[bool, typer.Option(help="Keep features on disk, and use those that are there.")]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Let a Dask cluster do the work: its scheduler's address, or its file."),
+]
 Column = Annotated[str | None, typer.Option(metavar="NAME", help="The manifest's column, if it has no usual name.")]
 Encoding = Annotated[str | None, typer.Option(help="Of a manifest that is not Unicode, such as cp1251 or gbk.")]

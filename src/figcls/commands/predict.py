@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from figcls.commands.options import Column, Device, Encoding, Overwrite, Run, Sources, UseCache, out_option
-from figcls.runtime.runs import describe_model, model_folder
+from figcls.commands.options import Cluster, Column, Device, Encoding, Overwrite, Run, Sources, UseCache, out_option
 from figcls.runtime.startup import loading
 
 
@@ -18,22 +17,15 @@ def predict(
     overwrite: Overwrite = False,
     device: Device = "auto",
     cache: UseCache = True,
+    cluster: Cluster = None,
     image_column: Column = None,
     caption_column: Column = None,
     fulltext_column: Column = None,
     encoding: Encoding = None,
 ) -> None:
     """Say which class each figure is."""
-    from figcls.data.sources import read_figures
     from figcls.data.sources.manifest import TableOptions
-    from figcls.engine.predictions_file import STANDARD_OUTPUT, check_output, write_predictions
+    from figcls.engine.predictions_file import predict
 
-    folder, options = model_folder(run), TableOptions(image_column, caption_column, fulltext_column, encoding)
-    out = out or (STANDARD_OUTPUT if probabilities else None)
-    figures = read_figures(sources, options=options, classes=describe_model(folder)[0], class_folders=False)
-    check_output(out, overwrite, figures, sources)
-    with loading():
-        from figcls.engine.predictor import load
-
-        predictor = load(folder, device, cache)
-    write_predictions(predictor, figures, out, overwrite, probabilities)
+    options = TableOptions(image_column, caption_column, fulltext_column, encoding)
+    predict(run, sources, out, probabilities, overwrite, device, cache, cluster, options, loading)

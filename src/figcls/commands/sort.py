@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from figcls.commands.options import Articles, Device, Overwrite, UseCache, out_option
+from figcls.commands.options import Articles, Cluster, Device, Overwrite, UseCache, out_option
 from figcls.runtime.runs import PRETRAINED
 
 
@@ -14,8 +14,9 @@ def sort(
     overwrite: Overwrite = False,
     device: Device = "auto",
     cache: UseCache = True,
+    cluster: Cluster = None,
 ) -> None:
     """Cut the figures of articles into panels, and say what each panel shows."""
     from figcls.curation.sort import sort
 
-    print(sort(sources, out, model, overwrite, device, cache))
+    print(sort(sources, out, model, overwrite, device, cache, cluster))

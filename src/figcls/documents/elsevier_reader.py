@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from figcls.documents.jats import Element, citing_sentences, plain_text, text_and_bold
+from figcls.documents.jats import citing_sentences
 from figcls.documents.jats_reader import RETRACTED
 from figcls.documents.labels import as_mentions
 from figcls.documents.licences import licence_in
+from figcls.documents.prose import Element, plain_text, text_and_bold
 from figcls.documents.records import Article, ArticleFigure
 
 

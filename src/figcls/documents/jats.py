@@ -1,22 +1,20 @@
-"""Parse JATS articles and reduce their markup to plain text. No DTD, other file or address is ever opened."""
+"""Parse JATS articles and find their text. No DTD, other file or address is ever opened."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from html.entities import html5
-from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
 
 from lxml import etree
 
-from figcls.documents.labels import SENTENCE_END
+from figcls.documents.labels import sentences
+from figcls.documents.prose import Element, plain_text
 from figcls.errors import FigclsError
 
-Element: TypeAlias = etree._Element
-
 MAX_XML_BYTES = 64 * 2**20
+TELLING_BYTES = 20_000
+"""So much of a file tells whether it is meant as an article."""
 
 # JATS names its characters as HTML does, plus ISO's Greek sets (&agr; to &ohgr; are here in Unicode's order).
 _GREEK = "a b g d e z ee th i k l m n x o p r sf s t u ph kh ps oh"
@@ -37,22 +35,17 @@ _CHARACTERS = (
     | _BOLD
 )
 _CDATA_OR_ENTITY = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&([\w.]+);", re.DOTALL)
-_FOREIGN_ENTITY = re.compile(rb"&(?!amp;|lt;|gt;|quot;|apos;)[\w.]+;")
+_FOREIGN_ENTITY = re.compile(rb"&(?!#|amp;|lt;|gt;|quot;|apos;)")
 
-_BLOCKS = {
-    *("abstract", "attrib", "break", "caption", "def", "disp-formula", "disp-quote", "fn", "label"),
-    *("para", "section-title", "simple-para"),  # Elsevier's
-    *("list-item", "p", "preformat", "sec", "td", "term", "th", "title", "verse-line"),
-}
 _FLOATS = ("fig", "fig-group", "figure", "table-wrap", "supplementary-material", "sub-article")
 _LINK = re.compile("\ue000([^\ue001]*)\ue001")
-_BOLD_FLAG = "\0"  # XML cannot hold this character
-_NOT_PROSE = {"alt-text", "annotation", "annotation-xml", "object-id", "permissions", "supplementary-material"}
+_MATHML = "http://www.w3.org/1998/Math/MathML"
+_DECLARED = re.compile(rb"""xmlns[^=<>]{0,99}=\s*["']([^"'<>]*)""")
 
 
 def is_meant_as_article(data: bytes) -> bool:
     """Whether an XML file is an article, even a broken one or a failed download, as against XML of another kind."""
-    start = data[:20_000].replace(b"\0", b"")  # Without its zero bytes, UTF-16 markup reads as ASCII.
+    start = data[:TELLING_BYTES].replace(b"\0", b"")  # Without its zero bytes, UTF-16 markup reads as ASCII.
     root = re.search(rb"<(?:\w+:)?(\w[\w.-]*)", start)
     if root and root[1].lower() == b"manifest":  # a packing list, which may name an <article>
         return False
@@ -71,16 +64,26 @@ def parse_xml(data: bytes, name: str) -> Element:
     parser = etree.XMLParser(
         resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True, remove_pis=True
     )
-    if _FOREIGN_ENTITY.search(data):
+    if has_entities := _FOREIGN_ENTITY.search(data):
         data = _CDATA_OR_ENTITY.sub(_numeric_reference, data)
     try:
         root = etree.fromstring(data.lstrip(), parser)
     except etree.XMLSyntaxError as error:
         raise FigclsError(f"{name} is not well-formed XML: {error.msg}") from None
-    _replace_entities(root)
-    for element in root.xpath("descendant-or-self::*[namespace-uri()]"):
+    if has_entities or b"\0" in data[:4]:
+        _replace_entities(root)
+    for element in _in_namespaces(root, data):
         element.tag = element.tag.rpartition("}")[2]
     return root
+
+
+def _in_namespaces(root: Element, data: bytes) -> list[Element]:
+    """Less the many parts of a formula, whose tags are never looked at. Asking each element would be slow."""
+    declared = {name.decode(errors="replace") for name in _DECLARED.findall(data)}
+    if b"\0" in data[:4] or not all(re.fullmatch(r"[\w:/.#-]*", name, re.ASCII) for name in declared):
+        return root.xpath("descendant-or-self::*[namespace-uri()]")
+    formulas = (f"{{{_MATHML}}}{tag}" for tag in ("math", "annotation", "annotation-xml"))
+    return list(root.iter(*formulas, *(f"{{{name}}}*" for name in declared - {_MATHML, ""})))
 
 
 def parse_articles(data: bytes, name: str) -> list[Element]:
@@ -112,26 +115,6 @@ def _replace_entities(root: Element) -> None:
     etree.strip_elements(root, etree.Entity, with_tail=False)
 
 
-def plain_text(element: Element | None) -> str:
-    """An element's prose on one line. Blocks are joined by a space; inline markup and MathML add none."""
-    return "" if element is None else unicodedata.normalize("NFC", " ".join("".join(_collect(element, [])).split()))
-
-
-def text_and_bold(elements: Iterable[Element | None]) -> tuple[str, tuple[tuple[int, int], ...]]:
-    """The plain texts of the elements on one line, and the start and end of each stretch of it that is bold."""
-    parts = [element for element in elements if element is not None]
-    text = " ".join(filter(None, map(plain_text, parts)))
-    flagged = " ".join("".join(_collect(part, [], flag_bold=True)) for part in parts)
-    # Spaces are tidied in `text`, so the two are matched by the other characters alone.
-    places = (match.start() for match in re.finditer(r"\S", text))
-    spans: list[tuple[int, int]] = []
-    for index, piece in enumerate(unicodedata.normalize("NFC", flagged).split(_BOLD_FLAG)):
-        own = list(islice(places, len("".join(piece.split()))))
-        if index % 2 and own:
-            spans.append((own[0], own[-1] + 1))
-    return text, tuple(spans)
-
-
 def citing_sentences(links: Iterable[tuple[Element, str]]) -> dict[str, list[str]]:
     """For each id, the sentences that hold a link to it. A link is given with its ids. The tree is spoiled by this."""
     paragraphs: dict[Element, None] = {}
@@ -143,26 +126,11 @@ def citing_sentences(links: Iterable[tuple[Element, str]]) -> dict[str, list[str
     found = defaultdict(list)
     for paragraph in paragraphs:
         etree.strip_elements(paragraph, *_FLOATS, with_tail=False)
-        for sentence in SENTENCE_END.split(plain_text(paragraph)):
-            for target in "|".join(_LINK.findall(sentence)).split("|"):
-                found[target].append(_LINK.sub("", sentence))
+        for sentence in sentences(plain_text(paragraph)):
+            parts = _LINK.split(sentence)
+            for target in "|".join(parts[1::2]).split("|"):
+                found[target].append("".join(parts[::2]))
     return found
-
-
-def _collect(element: Element, pieces: list[str], flag_bold: bool = False) -> list[str]:
-    pieces.append(element.text or "")
-    for child in element:
-        if (tag := child.tag) == "tex-math":
-            if element.tag != "alternatives" and element.find("math") is None:
-                pieces.append(re.sub(r"(?s)\A.*\\begin\{document\}|\\end\{document\}", "", child.text or ""))
-        elif flag_bold and tag == "bold":
-            pieces += _BOLD_FLAG, *_collect(child, []), _BOLD_FLAG
-        elif tag not in _NOT_PROSE:
-            space = " " if tag in _BLOCKS else ""
-            pieces.append(space)
-            _collect(child, pieces, flag_bold).append(space)
-        pieces.append(child.tail or "")
-    return pieces
 
 
 def full_text(article: Element) -> str:

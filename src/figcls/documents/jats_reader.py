@@ -9,8 +9,9 @@ from functools import reduce
 from lxml import etree
 
 from figcls.documents import labels
-from figcls.documents.jats import Element, citing_sentences, full_text, plain_text, text_and_bold
+from figcls.documents.jats import citing_sentences, full_text
 from figcls.documents.licences import RESERVED, Licence, licence_in, stricter
+from figcls.documents.prose import Element, plain_text, text_and_bold
 from figcls.documents.records import Article, ArticleFigure
 
 _NOT_THE_FIGURE = {
@@ -42,7 +43,7 @@ def read_jats(article: Element) -> Article:
         figures=[],
     )
     found = list(_graphics(article))
-    links = [(link, link.get("rid", "")) for link in article.iterfind("body//xref[@ref-type='fig']")]
+    links = [(link, link.get("rid", "")) for link in article.xpath("body//xref[@ref-type='fig']")]
     cited = citing_sentences(links) if links else labels.citing_sentences(_body_without_figures(article))
     for ids, figure in found:
         sentences = (
@@ -62,7 +63,10 @@ def _graphics(article: Element) -> Iterator[tuple[list[str], ArticleFigure]]:
 
     Thumbnails, pictures of tables and formulas, and the copies of a figure in a translation are left out.
     """
-    seen, translations = set[str](), article.xpath(".//sub-article[@article-type='translation']")
+    seen, translations = (
+        set[str](),
+        [part for part in article.iter("sub-article") if part.get("article-type") == "translation"],
+    )
     for element in article.iter("graphic", "alternatives"):
         figure = next(element.iterancestors("fig", "fig-group", *_NOT_THE_FIGURE), None)
         if figure is None or figure.tag in _NOT_THE_FIGURE or element.getparent().tag == "alternatives":

@@ -20,8 +20,8 @@ CITATION = re.compile(
     r"(?P<part>[a-z]?[–—-]figure supplement \d+)?",
     re.IGNORECASE,
 )
-SENTENCE_END = re.compile(
-    r"(?<=[.?!])(?<!\b[Ff]ig\.)(?<!\b[Ff]igs\.)(?<!\bal\.)(?<!\b\w\.\w\.)(?<!\bvs\.)(?<!\bcf\.)(?<!\b[Ss]uppl\.)"
+_SENTENCE_END = re.compile(
+    r"([.?!])(?<!\b[Ff]ig\.)(?<!\b[Ff]igs\.)(?<!\bal\.)(?<!\b\w\.\w\.)(?<!\bvs\.)(?<!\bcf\.)(?<!\b[Ss]uppl\.)"
     r"\s+(?=[A-Z\ue000])"
 )
 LONGEST_MENTIONS = 5000  # characters
@@ -39,10 +39,15 @@ def _key(match: re.Match[str], number: str) -> str:
     return f"{kind}{series}{number.upper().removeprefix(series).replace(' ', '')}" + f"-{part}" * bool(part)
 
 
+def sentences(text: str) -> list[str]:
+    parts = [*_SENTENCE_END.split(text), ""]
+    return [words + mark for words, mark in zip(parts[::2], parts[1::2], strict=True)]
+
+
 def citing_sentences(text: str) -> dict[str, list[str]]:
     """For the key of each label, the sentences of `text` that cite it."""
     found = defaultdict(list)
-    for sentence in (sentence for line in text.splitlines() for sentence in SENTENCE_END.split(line)):
+    for sentence in (sentence for line in text.splitlines() for sentence in sentences(line)):
         for match in CITATION.finditer(sentence):
             numbers = re.findall(r"(?i)([–-]?) ?(S?)(\d{1,3})", match["numbers"])[: None if match["many"] else 1]
             for (_, _, before), (dash, series, number) in zip([numbers[0], *numbers], numbers, strict=False):
@@ -51,10 +56,10 @@ def citing_sentences(text: str) -> dict[str, list[str]]:
     return found
 
 
-def as_mentions(sentences: Iterable[str]) -> str:
+def as_mentions(citing: Iterable[str]) -> str:
     """Each sentence once, and as many as fit into a cell that a person can still read."""
     text = ""
-    for sentence in dict.fromkeys(sentences):
+    for sentence in dict.fromkeys(citing):
         if len(text) + len(sentence) < LONGEST_MENTIONS:
             text += f" {sentence}"
     return text.lstrip()

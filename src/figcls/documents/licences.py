@@ -28,6 +28,8 @@ BORROWED = re.compile(
     r"\bcourtesy\b|\b(?:reprinted|reproduced) (?:\w+ )?from\b|all rights reserved",
     re.IGNORECASE,
 )
+_BORROWED_WORDS = ("permission", "©", "copyright", "courtesy", "reprinted", "reproduced", "reserved")
+"""Each match of `BORROWED` has one of these, and they are found many times as fast."""
 
 
 class Licence(NamedTuple):
@@ -70,5 +72,8 @@ def stricter(first: Licence, second: Licence) -> Licence:
 
 def of_figure(article: Licence, credit: str) -> Licence:
     """A figure is not under the article's licence alone if its `credit` says that it is borrowed, or names another."""
-    own = licence_in(credit) if re.search(r"(?i)commons|\bcc|reserved", credit) else Licence()
-    return stricter(article, own) if own.code or BORROWED.search(credit) else article
+    lower = credit.lower()
+    may_name = "commons" in lower or "reserved" in lower or re.search(r"cc(?<!\wcc)", lower)
+    own = licence_in(credit) if may_name else Licence()
+    is_borrowed = any(word in lower for word in _BORROWED_WORDS) and BORROWED.search(credit)
+    return stricter(article, own) if own.code or is_borrowed else article

@@ -3,12 +3,13 @@
 import re
 
 from figcls.documents.elsevier_reader import is_elsevier, read_elsevier
-from figcls.documents.jats import is_meant_as_article, jats_articles, parse_xml
+from figcls.documents.jats import jats_articles, parse_xml
 from figcls.documents.jats_reader import read_jats
 from figcls.documents.records import Article
 
 SUFFIXES = (".xml", ".nxml")
-_HREF = re.compile(rb"""(?:href|locator)\s*=\s*["']([^"'<>]+)""")
+_LINKS = [re.compile(name + rb"""\s*=\s*["']([^"'<>]+)""") for name in (b"href", b"locator")]
+"""A pattern that begins with one fixed word is searched for several times as fast."""
 
 
 class XmlReader:
@@ -17,6 +18,6 @@ class XmlReader:
         return [read_elsevier(root)] if is_elsevier(root) else list(map(read_jats, jats_articles(root, name)))
 
 
-def linked_files(data: bytes) -> list[str] | None:
-    """The files that the document names, found quickly. None if it is not meant as an article."""
-    return [href.decode(errors="replace") for href in _HREF.findall(data)] if is_meant_as_article(data) else None
+def linked_files(data: bytes) -> list[str]:
+    """The files that the document names, found quickly, even if it is not well-formed."""
+    return [href.decode(errors="replace") for pattern in _LINKS for href in pattern.findall(data)]

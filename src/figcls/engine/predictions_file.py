@@ -1,6 +1,9 @@
 """`figcls predict`: answers for any number of figures, written as they come."""
 
-from collections.abc import Iterator, Sequence
+import os
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
@@ -9,18 +12,22 @@ from typing import TYPE_CHECKING, Any
 from figcls.data.columns import is_from_model
 from figcls.data.figure import Figure
 from figcls.data.labels import label_key
-from figcls.data.sources import manifest_of
-from figcls.data.sources.manifest import read_manifest
+from figcls.data.sources import existing, manifest_of, read_figures
+from figcls.data.sources.manifest import TableOptions, read_manifest
 from figcls.data.tables import check_writable_format, print_rows, read_table, write_table
+from figcls.engine.figure_files import files_of
 from figcls.errors import FigclsError
+from figcls.runtime.cluster import connect
 from figcls.runtime.console import log, progress
-from figcls.runtime.outputs import check_file, result_file
-from figcls.runtime.runs import own_files
+from figcls.runtime.outputs import check_file, result_file, work_folder
+from figcls.runtime.runs import describe_model, model_folder, own_files
 
 if TYPE_CHECKING:
-    from figcls.engine.predictor import Predictor
+    from figcls.engine.answering import Answerer
 
 STANDARD_OUTPUT = Path("-")
+PROBES = 20
+"""The files of so many figures are looked for on each worker."""
 
 
 @dataclass
@@ -47,7 +54,57 @@ class Tally:
         self.first_error = self.first_error or row["error"]
 
 
-def check_output(out: Path | None, overwrite: bool, figures: Sequence[Figure], sources: Sequence[Path]) -> None:
+def predict(
+    run: str | Path,
+    sources: Sequence[Path],
+    out: Path | None = None,
+    probabilities: bool = False,
+    overwrite: bool = False,
+    device: str = "auto",
+    cache: bool = True,
+    cluster: str | None = None,
+    options: TableOptions | None = None,
+    loading: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> None:
+    """Write the answers of the model `run` for the figures of `sources` into the table `out`, or else print them.
+
+    After an interruption, the same call carries on. `cluster` is the address of a Dask scheduler, whose workers then
+    read and classify the figures. `options` name a manifest's columns, and the model is loaded inside `loading`.
+    """
+    folder, sources = model_folder(run), existing(sources)
+    out = Path(out).expanduser() if out else STANDARD_OUTPUT if probabilities else None
+    with connect(cluster) as workers:
+        figures = read_figures(sources, options=options, classes=describe_model(folder)[0], class_folders=False)
+        _check_output(out, overwrite, figures, sources)
+        if workers:
+            probes = figures[:: 1 + len(figures) // PROBES]
+            workers.require(filter(os.path.isfile, (file for figure in probes for file in files_of(figure))))
+        with _journal(out, needed=workers is not None) as journal:
+            with loading():
+                from figcls.engine.answering import answerer
+
+                model = answerer(folder, device, cache, workers, journal)
+            tally = _write(model, figures, out, overwrite, probabilities)
+    if tally.errors == tally.figures:
+        raise FigclsError(f"No figure could be read. The first cause: {tally.first_error}")
+    log.info(str(tally))
+
+
+@contextmanager
+def _journal(out: Path | None, needed: bool) -> Iterator[Path | None]:
+    """A file beside `out` for a cluster's finished answers, which stays until the block has ended normally."""
+    work = out.resolve().with_name(f".{out.name}.answers") if out and out != STANDARD_OUTPUT else None
+    if not out or not work or not (needed or work.exists()):
+        yield None
+        return
+    try:
+        with work_folder(work, out, keep=(work / "answers.db").exists):
+            yield work / "answers.db"
+    except sqlite3.OperationalError as error:
+        raise FigclsError(f"Cannot write to {work}: {error}. Fix that, and the same command carries on.") from error
+
+
+def _check_output(out: Path | None, overwrite: bool, figures: Sequence[Figure], sources: Sequence[Path]) -> None:
     """Stop before the model is loaded if the answers for `figures`, read from `sources`, could not be written."""
     if out and out != STANDARD_OUTPUT:
         check_writable_format(out)
@@ -55,15 +112,14 @@ def check_output(out: Path | None, overwrite: bool, figures: Sequence[Figure], s
         _refuse_typed_labels(out, figures, sources)
 
 
-def write_predictions(
-    predictor: "Predictor", figures: Sequence[Figure], out: Path | None, overwrite: bool, probabilities: bool
-) -> None:
-    """Write the table `out`, or print the answers. After a kill, the feature cache lets the same call carry on."""
-    tally, columns = Tally(), predictor.columns(figures, probabilities)
+def _write(model: "Answerer", figures: list[Figure], out: Path | None, overwrite: bool, probabilities: bool) -> Tally:
+    from figcls.models.predictions import Predictions
+
+    tally, columns = Tally(), Predictions.columns(figures, model.flags, model.classes if probabilities else [])
 
     def rows() -> Iterator[dict[str, Any]]:
         with progress("Predicting", len(figures)) as advance:
-            for part in predictor.stream(figures, advance):
+            for part in model.stream(figures, advance):
                 extras = part.probability_rows() if probabilities else repeat({})
                 for row, extra in zip(part.rows(out.parent if out else None), extras, strict=False):
                     tally.count(row)
@@ -71,7 +127,7 @@ def write_predictions(
 
     if out is None:
         for figure, row in zip(figures, list(rows()), strict=True):
-            flag = "".join(f"\t{name}" for name in predictor.model.flags if row[name])
+            flag = "".join(f"\t{name}" for name in model.flags if row[name])
             answer = f"error: {row['error']}" if row["error"] else f"{row['predicted']}\t{row['confidence']:.3f}{flag}"
             print(f"{figure.id}\t{answer}")
     elif out == STANDARD_OUTPUT:
@@ -80,9 +136,7 @@ def write_predictions(
         with result_file(out, overwrite, _is_predictions) as file:
             write_table(file, rows(), columns)
         log.info(f"Wrote {out}.")
-    if tally.errors == tally.figures:
-        raise FigclsError(f"No figure could be read. The first cause: {tally.first_error}")
-    log.info(str(tally))
+    return tally
 
 
 def _is_predictions(path: Path) -> bool:

@@ -28,10 +28,10 @@ def side_by_side(
     threads = min(cores, length_hint(items, most), most)
     if threads <= 1:
         return map(function, items)
-    return in_threads(function, items, threads, start=partial(_take_cores, cores // threads))
+    return in_threads(function, items, threads, start=partial(take_cores, cores // threads))
 
 
-def _take_cores(count: int) -> None:
+def take_cores(count: int) -> None:
     """For this thread alone. `torch.set_num_threads` would also change what the caller's new threads start with."""
     torch.get_num_threads()  # a thread's first question sets its count to the process's
     for openmp in thread_pools().select(user_api="openmp").lib_controllers:

@@ -10,6 +10,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from figcls.errors import FigclsError
+from figcls.runtime.workers import allowance
 
 JUNK = frozenset(
     {"__macosx", "__pycache__", "lost+found", "@eadir", "$recycle.bin", "system volume information", "thumbs.db"}
@@ -20,7 +21,12 @@ PARTIAL = ".*." + "[0-9a-f]" * 8 + ".partial"
 
 
 def cache_folder() -> Path | None:
-    """The folder for everything that can be computed again. None if the user has turned the cache off."""
+    """The folder for everything that can be computed again. None if the user has turned the cache off.
+
+    A cluster's worker has its own, because machines cannot safely share SQLite files.
+    """
+    if allowance.folder:
+        return allowance.folder / "figcls"
     given = os.environ.get("FIGCLS_CACHE")
     return None if given == "off" else Path(given or user_cache_path("figcls")).expanduser()
 

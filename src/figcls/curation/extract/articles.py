@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
+from figcls.curation.extract.locator import Locator
 from figcls.curation.extract.places import NOT_DECODED, Place, file_name, folded, stem
 from figcls.documents import jats
 from figcls.documents.licences import Licence, of_figure, stricter
@@ -26,8 +27,6 @@ class Item:
     data: bytes | None = None
     fulltext: str = ""
     cause: str = ""
-    place: tuple[int, int] = (0, 0)
-    """Rows are sorted by it, and a later item replaces an earlier one of the same place."""
     figure: ArticleFigure = NO_FIGURE
     """What the article says of it, which helps to cut it."""
 
@@ -44,40 +43,42 @@ def picture(place: Place, path: Path, row: dict[str, str], fulltext: str = "") -
         return failure(row, error, "unreadable file", fulltext)
 
 
-def files_named(place: Place, path: Path) -> set[str] | None:
-    """The stems of the files that an article links to, or None for other XML, such as a packing list."""
+def is_article(place: Place, path: Path) -> bool:
+    """As against other XML, such as a packing list. A file that cannot be read counts, so that it is reported."""
     try:
-        data = place.read(path, jats.MAX_XML_BYTES)
+        return jats.is_meant_as_article(place.read(path, jats.MAX_XML_BYTES, jats.TELLING_BYTES))
     except FigclsError:
-        return set()
-    if (linked := linked_files(data)) is None:
-        return None
-    return {folded(stem(file_name(href))) for href in linked}
+        return True
 
 
-def read_xml(place: Place, path: Path, name: str) -> Iterator[tuple[Article | None, list[Item]]]:
-    """Each article of the XML file `path` with its items, whose `article` is `name`. A broken file gives one error."""
-    try:
-        data = place.read(path, jats.MAX_XML_BYTES)
-        articles = XmlReader().read(data, place.name(path))
-        record = _pmc_record(place, path.with_suffix(".json"))
-    except FigclsError as error:
-        yield None, [failure({"article": name, "source": place.name(path)}, error, "unreadable XML")]
-        return
-    hashed = hash_bytes(data, 20)
-    for number, article in enumerate(articles):
-        items = []
-        for figure in article.figures:
-            row = figure_row(article, figure, name, f"{hashed}-{number}", record)
-            if files := [file for href in figure.hrefs if (file := place.locate(path, href))]:
-                best = min(files, key=lambda file: file.suffix.lower() in NOT_DECODED)
-                item = picture(place, best, row, article.fulltext)
-            else:
-                shortest = min(figure.hrefs, key=len)
-                missing = f"{place.name(path)} names the image '{shortest}', which is not in the input."
-                item = failure(row, missing, MISSING, article.fulltext)
-            items.append(replace(item, figure=figure))
-        yield article, items
+def files_named(data: bytes) -> list[str]:
+    """The stems of the files that an article links to."""
+    return sorted({folded(stem(file_name(href))) for href in linked_files(data)})
+
+
+def read_xml(
+    place: Place, path: Path, data: bytes, name: str, locator: Locator
+) -> Iterator[tuple[Article, list[Item]]]:
+    """Each article in `data`, the content of the XML file `path`, with its items, whose `article` is `name`.
+
+    A broken file raises its error at once. The pictures are read later, one article at a time.
+    """
+    articles = XmlReader().read(data, place.name(path))
+    record, hashed = _pmc_record(place, path.with_suffix(".json")), hash_bytes(data, 20)
+
+    def item(article: Article, figure: ArticleFigure, number: int) -> Item:
+        row = figure_row(article, figure, name, f"{hashed}-{number}", record)
+        if files := [file for href in figure.hrefs if (file := locator.locate(place, path, href))]:
+            best = min(files, key=lambda file: file.suffix.lower() in NOT_DECODED)
+            found = picture(place, best, row, article.fulltext)
+        else:
+            shortest = min(figure.hrefs, key=len)
+            missing = f"{place.name(path)} names the image '{shortest}', which is not in the input."
+            found = failure(row, missing, MISSING, article.fulltext)
+        found.figure = figure
+        return found
+
+    return ((own, [item(own, figure, number) for figure in own.figures]) for number, own in enumerate(articles))
 
 
 def pdf_items(article: Article, name: str, source: str, hashed: str) -> list[Item]:
@@ -122,6 +123,7 @@ def figure_row(
 
 def _pmc_record(place: Place, path: Path) -> dict[str, object]:
     """What PMC says of an article in the JSON file beside it. Damage is an error: it may hide a retraction."""
+    place.watched.add(path)
     if not path.is_file():
         return {}
     try:

@@ -1,190 +1,182 @@
-"""Walk the inputs in a fixed order, and tell articles, archives and plain images apart."""
+"""Walk the inputs in a fixed order, and tell articles, archives and plain images apart by their names."""
 
-import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import count, islice
 from pathlib import Path
+from typing import Any
 
-from figcls.curation.extract.articles import Item, failure, files_named, picture, read_xml
-from figcls.curation.extract.pdfs import ATTACHMENT, NO_FIGURES, Pdf, Pdfs
+from figcls.curation.extract.articles import is_article
 from figcls.curation.extract.places import Place, folded, stem
-from figcls.data.images.formats import SUFFIXES, is_image
+from figcls.curation.extract.tasks import ATTACHMENT, Found, Position, Task, position
+from figcls.data.images.formats import SUFFIXES
 from figcls.documents import xml_reader
-from figcls.documents.archives import ARCHIVES, unpack
+from figcls.documents.archives import ARCHIVES
 from figcls.errors import FigclsError
 from figcls.runtime.files import entries, is_folder
+from figcls.runtime.journal import Journal, Watched, scratch_database
+from figcls.runtime.spool import Spool
 
-SUPPORTED = "extract reads PDFs, JATS XML and Elsevier's XML (in folders, .tar.gz, .zip or .meca), and plain images."
-UNPACKED = {*SUFFIXES, ".json", ".pdf", *xml_reader.SUFFIXES}
 STRAY = "image beside an article that does not name it"
+BATCH = 8
+"""Files in one message to a worker. An article takes only some milliseconds unless its figures are cut."""
+_TABLES = """
+CREATE TABLE articles (folder, stem, complete, PRIMARY KEY (folder, stem)) WITHOUT ROWID;
+CREATE TABLE links (folder, stem, PRIMARY KEY (folder, stem)) WITHOUT ROWID;
+"""
 
 
 @dataclass
-class Walk:
-    """Iterate to get the items of `inputs`. Archives are unpacked into `scratch`, one at a time.
+class Listing:
+    """Files of one folder, besides its XML, each after its number in the walk."""
 
-    PDFs come last, so that it is known which articles are there as XML. Their items' `place` keeps the inputs' order.
+    place: Place
+    folder: Path
+    owners: tuple[int, ...]
+    """The numbers of the folders on the way to it that hold XML, from the nearest. Its own is always the first."""
+    files: list[tuple[int, str]]
+
+
+class Walk:
+    """Has `do` run on each file through `journal`. What it must remember lies in the folder `scratch`, or in memory.
+
+    Articles come first, because they say which other files are their figures and attachments.
     """
 
-    inputs: Sequence[Path]
-    out: Path
-    scratch: Path
-    pdfs: Pdfs
-    sources: int = 0
-    """How many articles, archives and plain images were met."""
-    read: Counter[str] = field(default_factory=Counter)
-    passed_over: Counter[str] = field(default_factory=Counter)
-    """The files that give no row, by cause."""
-    _waiting: list[Pdf] = field(default_factory=list)
-    _numbers: Iterator[int] = field(default_factory=lambda: count(1))
+    def __init__(
+        self, journal: Journal, do: Callable[[Task, Watched], Any], scratch: Path | None = None, out: Path | None = None
+    ) -> None:
+        self._journal, self._do, self._out, self._numbers = journal, do, out, count()
+        self._database = scratch_database(scratch and scratch / "walk.db", _TABLES)
+        self._later: Any = Spool(scratch) if scratch else []
+        self._passed_over = Counter[str]()
 
-    def __iter__(self) -> Iterator[Item]:
-        for item in self._items():
-            yield item if item.place[0] else self._placed(item)
+    def inputs(self, paths: Iterable[Path]) -> Iterator[tuple[Position, Found]]:
+        """What each file of the user's files and folders gives, in no order but that of the positions."""
+        return self._found(task for path in paths for task in self._input(path))
 
-    def _placed(self, item: Item) -> Item:
-        return replace(item, place=(next(self._numbers), 0))
+    def archive(self, place: Place) -> Iterator[tuple[Position, Found]]:
+        """The same, for an unpacked archive."""
+        return self._found(self._folder(place, place.root, ()))
 
-    def _items(self) -> Iterator[Item]:
-        for path in self.inputs:
-            if path.is_dir():
-                yield from self._folder(Place(path, path.name), path, frozenset())
-            elif _is_xml(path):
-                place = Place(path.parent, path.parent.name)
-                yield from self._article(place, path, place.name(path), [])
-            else:
-                yield from self._file(Place(path.parent), path, asked_for=True)
-        yield from self.pdfs.items(self._waiting)
-        self.passed_over += self.pdfs.counts
-        self.read += Counter({"PDF": self.pdfs.read})
+    def _found(self, first: Iterable[tuple[tuple[int, int], Task]]) -> Iterator[tuple[Position, Found]]:
+        with closing(self._database):
+            tagged = (((*numbers, task), task) for numbers, task in first)
+            for (number, folder, task), result in self._journal.map(self._do, tagged, BATCH):
+                self._note(folder, task, found := Found(**result))
+                yield position(number), found
+            rest = (task for listing in self._later for task in self._files(listing))
+            for number, result in self._journal.map(self._do, rest, BATCH):
+                yield position(number), Found(**result)
+        yield "", Found(passed_over=self._passed_over)
 
-    def _folder(self, place: Place, folder: Path, named: frozenset[str], complete: bool = False) -> Iterator[Item]:
-        """`named` holds the stems of the files of the articles above, `complete` if they have all pictures."""
-        try:
-            found = entries(folder)
-        except FigclsError:
-            yield _error(place, folder, f"The folder {place.name(folder)} cannot be listed.")
+    def _input(self, path: Path) -> Iterator[tuple[tuple[int, int], Task]]:
+        if path.is_dir():
+            yield from self._folder(Place(path, path.name), path, ())
             return
-        articles, own = [], set()
-        for path in (folder / entry.name for entry in found if _is_xml(Path(entry.name)) and not is_folder(entry)):
-            if (stems := files_named(place, path)) is None:
-                self.passed_over["XML that is no article"] += 1
-            else:
-                articles.append(path)
-                own |= stems
-        named, lacking = named | own if own else named, list[Path]()
-        for path in articles:
-            yield from self._article(
-                place, path, self._article_name(place, folder if len(articles) == 1 else path), lacking
-            )
-        complete = not lacking if articles else complete
-        for entry in found:
-            path, base = folder / entry.name, folded(stem(entry.name))
-            if is_folder(entry):
-                if not place.holds(path):
-                    yield _error(place, path, place.leads_out(path))
-                elif not entry.is_symlink() and path != self.out:  # A link's target is walked under its own name.
-                    yield from self._folder(place, path, named, complete)
-            elif _is_xml(path) or (path.suffix == ".json" and path.stem in (article.stem for article in articles)):
-                continue
-            elif _is_pdf(path) and not (base in named and complete):
-                self._wait(place, path, attached=base in named)
-            elif base in named or _is_a_size_of(base, named):
-                self.passed_over[ATTACHMENT] += path.suffix.lower() not in SUFFIXES or _is_pdf(path)
-            elif not articles or (_is_archive(path) and not self._unpacked(place)):
-                yield from self._file(place, path)
-            else:
-                self.passed_over[STRAY if path.suffix.lower() in SUFFIXES else _kind(path)] += 1
-
-    def _article(self, place: Place, path: Path, name: str, lacking: list[Path]) -> Iterator[Item]:
-        """`path` is added to `lacking` if a PDF might have more to give."""
-        self.sources += 1
-        for article, found in read_xml(place, path, name):
-            items = list(map(self._placed, found))
-            if not article or not self.pdfs.remember(article, path, items):
-                lacking.append(path)
-            self.read["XML article"] += bool(article and items)
-            self.passed_over[NO_FIGURES] += not items
-            yield from items
-
-    def _wait(self, place: Place, path: Path, attached: bool = False) -> None:
-        self.sources += 1
-        name = place.name(path) if self._unpacked(place) else path.relative_to(place.root).as_posix()
-        self._waiting.append(Pdf(place, path, name, next(self._numbers), attached))
-
-    def _article_name(self, place: Place, path: Path) -> str:
-        """The way to an article from the input folder. A package that holds one folder stands for that folder."""
-        if self._unpacked(place):
-            alone = path.parent == place.root and path.is_dir() and sum(map(is_folder, entries(place.root))) == 1
-            alone &= not any(
-                files_named(place, Path(entry)) is not None for entry in entries(place.root) if _is_xml(Path(entry))
-            )
-            return place.prefix if alone else place.name(path)
-        return place.prefix if path == place.root else path.relative_to(place.root).as_posix()
-
-    def _unpacked(self, place: Place) -> bool:
-        return place.root.is_relative_to(self.scratch)
-
-    def _file(self, place: Place, path: Path, asked_for: bool = False) -> Iterator[Item]:
-        if _is_archive(path):
-            self.sources += 1
-            yield from self._archive(place, path)
-        elif _is_pdf(path):
-            self._wait(place, path)
-        elif path.suffix.lower() in SUFFIXES or (place.holds(path) and is_image(path)):
-            self.sources += 1
-            self.read["image"] += 1
-            yield picture(place, path, {})
-        elif asked_for:
-            yield _error(place, path, f"{place.name(path)} is neither an article nor an image. {SUPPORTED}")
+        number = next(self._numbers)
+        if _is_xml(path.name):
+            place = Place(path.parent, path.parent.name)
+            yield (number, number), Task.of("article", place, path, place.name(path), asked_for=True)
         else:
-            self.passed_over[_kind(path)] += 1
+            yield (number, number), _file(Place(path.parent), path)._replace(asked_for=True)
 
-    def _archive(self, place: Place, path: Path) -> Iterator[Item]:
-        name = path.name if self._unpacked(place) else path.relative_to(place.root).as_posix()
-        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-            try:
-                if self._unpacked(place):
-                    raise FigclsError(f"{place.name(path)} is an archive inside an archive. Unpack the outer one.")
-                place.check(path)
-                if not path.is_file():
-                    raise FigclsError(f"{name} is not a file.")
-                unpack(path, name, Path(folder), UNPACKED)
-            except FigclsError as error:
-                yield failure({"article": name, "source": place.name(path)}, error, "unreadable archive")
-                return
-            before, outside, self._waiting, empty = self.sources, self._waiting, [], True
-            for item in self._folder(Place(Path(folder), name), Path(folder), frozenset()):
-                empty = False
-                yield item
-            inside, self._waiting = self._waiting, outside
-            yield from self.pdfs.items(inside)
-            if empty and self.sources == before:
-                yield _error(place, path, f"{name} holds no article and no image. {SUPPORTED}")
+    def _folder(self, place: Place, folder: Path, above: tuple[int, ...]) -> Iterator[tuple[tuple[int, int], Task]]:
+        """The tasks for the XML in and below a folder, each after its number and its folder's. Other files wait."""
+        own = next(self._numbers)
+        try:
+            found = [(entry.name, is_folder(entry), entry.is_symlink()) for entry in entries(folder)]
+        except FigclsError:
+            yield (own, own), Task.of("error", place, folder, f"The folder {place.name(folder)} cannot be listed.")
+            return
+        xml = [name for name, inner, _ in found if _is_xml(name) and not inner]
+        alone = len(xml) < 2 or len(list(islice(_articles(place, folder, xml), 2))) < 2
+        for path in map(folder.joinpath, xml):
+            name = _article_name(place, folder if alone else path)
+            yield (next(self._numbers), own), Task.of("article", place, path, name)
+        listing = Listing(place, folder, (own, *above), [])
+        for name, inner, is_link in found:
+            if not inner:
+                listing.files += [] if _is_xml(name) else [(next(self._numbers), name)]
+            elif not is_link and folder / name != self._out:
+                yield from self._folder(place, folder / name, listing.owners if xml else above)
+            elif not place.holds(path := folder / name):  # If it does, the target is walked under its own name.
+                yield (next(self._numbers), own), Task.of("error", place, path, place.leads_out(path))
+        if listing.files:
+            self._later.append(listing)
+
+    def _note(self, folder: int, task: Task, found: Found) -> None:
+        if found.links is not None:
+            keep = "INSERT INTO articles VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET complete = complete AND ?3"
+            self._database.execute(keep, [folder, ascii(Path(task.path).stem), found.complete])
+            links = [(folder, ascii(link)) for link in found.links]
+            self._database.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", links)
+
+    def _files(self, listing: Listing) -> Iterator[tuple[int, Task]]:
+        """The tasks for those of a folder's files that no article has used or named."""
+        place, own, ask = listing.place, listing.owners[0], self._database.execute
+        states = [ask("SELECT min(complete) FROM articles WHERE folder = ?", [n]).fetchone()[0] for n in listing.owners]
+        has_articles, complete = states[0] is not None, next((state for state in states if state is not None), False)
+
+        def has(table: str, folders: Iterable[int], name: str) -> bool:
+            query = f"SELECT 1 FROM {table} WHERE folder = ? AND stem = ?"
+            return any(ask(query, [folder, ascii(name)]).fetchone() for folder in folders)
+
+        for number, name in listing.files:
+            if name.endswith(".json") and has("articles", [own], name.removesuffix(".json")):
+                continue
+            base, suffix = folded(stem(name)), _suffix(name)
+            named = has("links", listing.owners, base)
+            if suffix == ".pdf" and not (named and complete):
+                yield number, _file(place, listing.folder / name)._replace(attached=named)
+            elif named or has("links", listing.owners, _without_size(base)):
+                self._passed_over[ATTACHMENT] += suffix not in SUFFIXES
+            elif not has_articles or (name.lower().endswith(ARCHIVES) and not place.archive):
+                yield number, _file(place, listing.folder / name)
+            else:
+                self._passed_over[STRAY if suffix in SUFFIXES else kind_of(name)] += 1
 
 
-def _is_xml(path: Path) -> bool:
-    return path.name.lower().endswith(xml_reader.SUFFIXES)
+def _file(place: Place, path: Path) -> Task:
+    if path.name.lower().endswith(ARCHIVES):
+        return Task.of("archive", place, path, path.name if place.archive else place.way(path))
+    if _suffix(path.name) == ".pdf":
+        return Task.of("pdf", place, path, place.name(path) if place.archive else place.way(path))
+    return Task.of("other", place, path)
 
 
-def _is_pdf(path: Path) -> bool:
-    return path.suffix.lower() == ".pdf"
+def _articles(place: Place, folder: Path, names: Iterable[str]) -> Iterator[str]:
+    unwatched = replace(place, watched=Watched())
+    return (name for name in names if _is_xml(name) and is_article(unwatched, folder / name))
 
 
-def _is_archive(path: Path) -> bool:
-    return path.name.lower().endswith(ARCHIVES)
+def _article_name(place: Place, path: Path) -> str:
+    """The way to an article from the input folder. A package that holds one folder stands for that folder."""
+    if not place.archive:
+        return place.way(path) or place.prefix
+    if path.parent == place.root and path.is_dir():
+        top = entries(place.root)
+        if sum(map(is_folder, top)) == 1 and not any(_articles(place, place.root, (entry.name for entry in top))):
+            return place.prefix
+    return place.name(path)
 
 
-def _is_a_size_of(base: str, named: frozenset[str]) -> bool:
+def _is_xml(name: str) -> bool:
+    return name.lower().endswith(xml_reader.SUFFIXES)
+
+
+def _suffix(name: str) -> str:
+    base, _, suffix = name.rpartition(".")
+    return f".{suffix.lower()}" if base and suffix else ""
+
+
+def _without_size(base: str) -> str:
     """Elsevier's `gr1` comes as `gr1_lrg` and `1-s2.0-S0000-gr1` too."""
-    return (base.rpartition("-")[2] if base.startswith("1-s2.0-") else base).removesuffix("_lrg") in named
+    return (base.rpartition("-")[2] if base.startswith("1-s2.0-") else base).removesuffix("_lrg")
 
 
-def _kind(path: Path) -> str:
-    return f"{path.suffix.lower()[:12]} file" if path.suffix else "file without a suffix"
-
-
-def _error(place: Place, path: Path, message: str) -> Item:
-    return failure({"source": place.name(path)}, message, "unreadable file")
+def kind_of(name: str) -> str:
+    """What a file that is passed over is counted as."""
+    return f"{suffix[:12]} file" if (suffix := _suffix(name)) else "file without a suffix"

@@ -1,8 +1,6 @@
 """Find a panel again after its figure was cut differently, so that its label is not orphaned."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable
 from itertools import product
 
 from figcls.curation.extract.store import BOX
@@ -16,21 +14,21 @@ _BOX_IN_ID = re.compile(r"-\d+_\d+_\d+_\d+")
 Row = dict[str, str]
 
 
-def earlier_cuts(earlier: Iterable[Row], figures: Iterable[list[Row]], known: Collection[str]) -> dict[str, str]:
-    """For each new panel that clearly is one of the `earlier` rows, that row's id. `known` are the last run's ids."""
-    by_figure: dict[str, dict[str, Box]] = defaultdict(dict)
-    for row in earlier:
-        if row.get("id") and (box := _box(row)) and _is_as_cut(row):
-            by_figure[_BOX_IN_ID.sub("", row["id"].strip())][row["id"].strip()] = box
-    found = {}
-    for rows in figures if by_figure else ():
-        old = by_figure.get(_BOX_IN_ID.sub("", rows[0]["id"]), {})
-        new = {row["id"]: box for row in rows if old and (box := _box(row))}
-        for (name, box), (other, own) in product(old.items(), new.items()):
-            if name not in new and other not in known and iou(box, own) >= LEAST_IOU:
-                rivals = [[rival for key, rival in boxes.items() if key not in (name, other)] for boxes in (new, old)]
-                if not _holds(box, rivals[0]) and not _holds(own, rivals[1]):
-                    found[other] = name
+def figure_of(name: str) -> str:
+    """What the ids of a figure's panels share, however it is cut."""
+    return _BOX_IN_ID.sub("", name)
+
+
+def earlier_cuts(earlier: list[Row], rows: list[Row]) -> dict[str, str]:
+    """For each of a figure's new `rows` that clearly is one of its `earlier` ones, that row's id."""
+    known = {row["id"].strip() for row in earlier}
+    old = {row["id"].strip(): box for row in earlier if (box := _box(row)) and _is_as_cut(row)}
+    new, found = {row["id"]: box for row in rows if (box := _box(row))}, {}
+    for (name, box), (other, own) in product(old.items(), new.items()):
+        if name not in new and other not in known and iou(box, own) >= LEAST_IOU:
+            rivals = [[rival for key, rival in boxes.items() if key not in (name, other)] for boxes in (new, old)]
+            if not _holds(box, rivals[0]) and not _holds(own, rivals[1]):
+                found[other] = name
     return found
 
 

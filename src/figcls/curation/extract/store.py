@@ -1,19 +1,21 @@
 """The pictures and texts of the output folder. Each is named by its content, so it never changes."""
 
 import json
+import os
 import threading
-from dataclasses import dataclass
+from fnmatch import fnmatch
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from figcls.curation.extract.articles import Item
+from figcls.curation.extract.soundness import check_image
 from figcls.curation.panels.hints import Hints
 from figcls.curation.panels.subcaptions import named_letters, split_caption
 from figcls.data.images import formats
 from figcls.data.images.memory import decoding
-from figcls.data.images.reader import open_image, open_plain
+from figcls.data.images.reader import open_image
 from figcls.documents.records import ArticleFigure
 from figcls.errors import ImageError
 from figcls.runtime.files import PARTIAL, atomic_file
@@ -27,29 +29,28 @@ _WRITING = [threading.Lock() for _ in range(64)]
 """The figures of an article share its text, and on Windows two threads cannot replace one file at once."""
 
 
-@dataclass(frozen=True)
 class Store:
     """New folders are filled inside `work`, where no other command looks, until `publish` moves them into `out`."""
 
-    out: Path
-    work: Path
-    panels: bool
-    device: str = "auto"
+    def __init__(self, out: Path, work: Path, panels: bool, device: str = "auto") -> None:
+        self.out, self.work, self.panels, self.device = out, work, panels, device
+        # Settled here, because a worker that looked for a folder too early might go on missing it, as on NFS.
+        self._published = {folder for folder in FOLDERS if (out / folder).exists()}
 
     def path(self, name: str) -> Path:
-        published = name.startswith(FOLDERS) and (self.out / name.partition("/")[0]).exists()
-        return (self.out if published else self.work) / name
+        return (self.out if name.partition("/")[0] in self._published else self.work) / name
 
     def publish(self) -> None:
+        """First go the half-written files of a run or a worker that was killed."""
         for folder in FOLDERS:
-            if (self.work / folder).exists():
-                (self.work / folder).rename(self.out / folder)
-
-    def sweep(self) -> None:
-        """Remove the half-written files of a run that was killed."""
-        for folder in map(self.path, FOLDERS):
-            for path in folder.glob(PARTIAL):
-                path.unlink()
+            if (path := self.path(folder)).exists():
+                with os.scandir(path) as found:
+                    for entry in found:
+                        if entry.name.startswith(".") and fnmatch(entry.name, PARTIAL):
+                            Path(entry).unlink(missing_ok=True)
+                if folder not in self._published:
+                    path.rename(self.out / folder)
+                    self._published.add(folder)
 
     def rows(self, item: Item) -> list[dict[str, str]]:
         """Store an item's files, unless they are there already, and give its rows: one, or one for each panel."""
@@ -68,8 +69,8 @@ class Store:
         kind = formats.identify(data[: formats.HEAD]) or ""
         whole = f"images/{name}.{_SUFFIXES.get(kind, kind.lower())}"
         panels = self._split(name, row["source"], data, figure) if self.panels else []
-        if not self.panels and not self.path(whole).exists():
-            open_plain(row["source"], at_least=1, data=data)
+        if not self.panels:
+            check_image(row["source"], data)
         self._write(whole, data)
         # The article is part of the id because two articles may print the same picture.
         own = f"{name}-{hash_bytes(row['group'], 6)}" if "group" in row else name

@@ -11,7 +11,8 @@ from figcls.data.figure import Figure
 from figcls.data.images.formats import SUFFIXES
 from figcls.data.taxonomy import CLASS_NAMES
 from figcls.data.text_files import read_text
-from figcls.documents.jats import MAX_XML_BYTES, Element, parse_articles, plain_text
+from figcls.documents.jats import MAX_XML_BYTES, parse_articles
+from figcls.documents.prose import Element, plain_text
 from figcls.errors import FigclsError
 from figcls.runtime.console import log, progress
 
