@@ -57,7 +57,7 @@ def figcls_epoch(network: GoogLeNet, figures: list[Figure], classes: list[str]) 
         keep_freed_memory()  # as the command does
         recipe, checkpoint = Recipe(**RECIPE | {"snapshot": 3}), Path(folder, "scratch", "last.pt")
         fit_network(network, figures, [], classes, recipe, {}, Path(folder), checkpoint, seed=0)
-        *_, before, last = EventAccumulator(folder).Reload().Scalars("loss/train")
+        *_, before, last = EventAccumulator(folder).Reload().Scalars("training/loss/train")
     return last.wall_time - before.wall_time
 
 

@@ -67,7 +67,7 @@ def test_an_earlier_run_is_replaced_only_when_asked_and_keeps_the_users_files(dr
     assert "overwrite=true" in capsys.readouterr().err and (run / "config.yaml").read_text() == before
     train(run, *settings, "seed=1", "overwrite=true")
     assert (run / "config.yaml").read_text() != before and (run / "labels.csv").read_text() == "mine"
-    assert len(list(run.glob("events.*"))) == 1
+    assert len(list(run.rglob("events.*"))) == 1
     assert try_training(f"out={drawn.parent}", *settings, "overwrite=true") == 1
     assert "is not a figcls run" in capsys.readouterr().err
 

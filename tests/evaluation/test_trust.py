@@ -32,7 +32,7 @@ def test_thresholds_are_never_chosen_on_test_figures():
 def test_a_few_right_answers_do_not_show_99_per_cent():
     at_95, at_99 = thresholds({"val": answers("ab" * 15, "ab" * 15)})
     assert at_95["val"]["figures"] == 30
-    assert at_99 == {"target": 0.99, "confidence": None, "chosen_on": "val"}
+    assert at_99 == {"target": 0.99, "confidence": None, "chosen_on": "val", "least_figures": 100}
 
 
 def test_nothing_is_reached_when_nothing_is_readable():

@@ -28,6 +28,15 @@ def test_the_page_and_the_terminal_rank_the_runs(tmp_path, capsys):
     assert printed.index("/best") < printed.index("[red]<b>$x") < printed.index(second[-1])
 
 
+def test_runs_whose_folders_share_a_name_get_different_bars(tmp_path, monkeypatch):
+    for name in ("first/0", "second/0"):
+        write_run(tmp_path / name, "xy", "xy")
+    calls, bars = [], plots.bars
+    monkeypatch.setattr(plots, "bars", lambda *arguments: calls.append(arguments) or bars(*arguments))
+    write_comparison(compare([tmp_path]), tmp_path / "comparison.html")
+    assert calls[0][0] == ["first/0: auto", "second/0: auto"]
+
+
 def test_an_output_that_is_not_unicode_keeps_the_minus_signs(tmp_path, monkeypatch):
     write_run(tmp_path / "超声", "xy", "xx")
     write_run(tmp_path / "best", "xy", "xy")

@@ -32,6 +32,16 @@ def test_of_many_classes_those_with_the_most_mistakes_are_drawn_with_whole_rows(
     assert sum(count for (row, _), count in cells.items() if row == "c119") == counts[119].sum()
 
 
+def test_no_curve_crosses_a_label():
+    curves = dict.fromkeys(range(8), (np.array([1, 0.1, 0]), np.array([0.1, 0.1, 1]), 0.1))
+    with mpl.rc_context({"font.family": "DejaVu Sans"}):
+        (axes,) = plots.precision_recall_curves.__wrapped__(curves, ["a name that takes up two lines"] * 8).axes
+        labels = [text.get_window_extent() for text in axes.texts]
+    frames = [frame.get_extents(axes.transData) for frame in axes.collections[0].get_paths()]
+    assert (len(labels), len(frames)) == (16, 8)
+    assert not any(label.count_overlaps(frames) for label in labels)
+
+
 def test_names_that_cannot_be_drawn_whole_carry_their_number():
     with mpl.rc_context():
         labels = legible(["Fälle\nβ", "\U0001fbe9\U00017000", "x" * 30 + "a", "x" * 30 + "b"], longest=10)

@@ -80,7 +80,7 @@ def scores(network, some):
 
 
 def curve(folder, name):
-    events = EventAccumulator(str(folder)).Reload().Scalars(name)
+    events = EventAccumulator(str(folder)).Reload().Scalars(f"training/{name}")
     assert [event.step for event in events] == list(range(1, len(events) + 1))
     return [event.value for event in events]
 
@@ -101,11 +101,21 @@ def test_both_recipes_learn_and_show_it(name, tmp_path, notes, capfd):
     losses = curve(tmp_path, "loss/train")
     assert len(losses) == 6 and losses[-1] < 0.6 * losses[0]
     tags = EventAccumulator(str(tmp_path)).Reload().Tags()
-    assert set(tags["scalars"]) == {"loss/train", "loss/val", "accuracy/train", "accuracy/val", "learning_rate"}
-    assert tags["images"] == ["augmented_inputs"] and tags["histograms"] == ["prelu_slopes/2"]
+    curves = "loss/train", "loss/val", "accuracy/train", "accuracy/val", "learning_rate"
+    assert set(tags["scalars"]) == {f"training/{name}" for name in curves}
+    assert tags["images"] == ["training/augmented_inputs"] and tags["histograms"] == ["prelu_slopes/2"]
     assert [path.name for path in tmp_path.iterdir() if "tfevents" not in path.name] == ["scratch"]
     assert notes.text.count("will take about") == 1 and notes.text.count("val loss") == 6
     assert capfd.readouterr() == ("", "")
+
+
+def test_running_out_of_memory_names_the_setting(tmp_path, monkeypatch):
+    def fail(*_):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr(Augmentation, "forward", fail)
+    with pytest.raises(FigclsError, match=r"Lower fit\.batch_size"):
+        fit(tmp_path)
 
 
 def test_the_best_snapshot_is_kept_and_equals_naming_its_epoch(tmp_path):

@@ -84,7 +84,7 @@ class Witness(Callback):
 
 @pytest.mark.parametrize(
     ("experiment", "logged", "split"),
-    [("auto", "out_of_fold/accuracy", "out_of_fold"), ("finetune", "accuracy/val", "val")],
+    [("auto", "accuracy/out_of_fold", "out_of_fold"), ("finetune", "accuracy/val", "val")],
 )
 def test_own_callbacks_and_loggers_take_part(experiment, logged, split, quick, tmp_path, monkeypatch):
     monkeypatch.setattr("support.Witness", Witness, raising=False)
@@ -95,6 +95,9 @@ def test_own_callbacks_and_loggers_take_part(experiment, logged, split, quick, t
     written = [float(row[logged]) for row in read_table(next(tmp_path.rglob("metrics.csv"))) if row[logged]]
     assert result.score == result.metrics[split]["accuracy"] == pytest.approx(written[-1], abs=1e-6)
     assert logged in Witness.seen["logged"] and list(result.out.glob("events.*"))
+    listed, page = result.metrics["settings"].keys(), (result.out / "report.html").read_text("utf-8")
+    assert "backbone" in listed and not listed & {"ridge", "working_size", "folds", "out", "fit.auxiliary_weight"}
+    assert ("fit.epochs" in listed) == ("trained only once" in page) == ("analysis.ablation=true" not in page)
     if experiment == "auto":  # the module holds the model, and each epoch brought it every figure
         assert [row for batch in Witness.seen["batches"] for row in batch.rows] == list(range(48)) * 2
         assert len(Witness.seen["module"].model.classifier.weights)

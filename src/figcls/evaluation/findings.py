@@ -54,6 +54,10 @@ class Findings:
     """Training figures that could not be used, each with the cause."""
     analyses: dict[str, Table] = field(default_factory=dict)
     correlation: Correlation | None = None
+    why_no_out_of_fold: str = ""
+    """A sentence, if `splits` lacks that one."""
+    missing: dict[str, str] = field(default_factory=dict)
+    """By their titles, the analyses that the run lacks, each with the cause."""
 
     def score_apart(self, related: Sequence[bool]) -> None:
         """Add `test_unrelated`, given which of the test figures are related to training figures."""
@@ -63,5 +67,5 @@ class Findings:
 
     def accuracies(self) -> dict[str, float]:
         """For a logger."""
-        scored = {f"{name}/accuracy": Outcomes.of(answers).correct for name, answers in self.splits.items()}
+        scored = {f"accuracy/{name}": Outcomes.of(answers).correct for name, answers in self.splits.items()}
         return {name: float(correct.double().mean()) for name, correct in scored.items() if len(correct)}

@@ -52,7 +52,7 @@ def coverage_curve(outcomes: Outcomes) -> Coverage:
 def thresholds(splits: Mapping[str, Predictions]) -> list[dict[str, Any]]:
     """For each target accuracy, the lowest confidence that reaches it out of fold (else on `val`), and its result.
 
-    The test figures only report. `confidence` is None if the target is not reached by enough figures to show it.
+    The test figures only report. `confidence` is None if the target is not reached by `least_figures` or more.
     """
     scored = {name: Outcomes.of(predictions) for name, predictions in splits.items()}
     scored = {name: outcomes for name, outcomes in scored.items() if outcomes.figures}
@@ -62,8 +62,15 @@ def thresholds(splits: Mapping[str, Predictions]) -> list[dict[str, Any]]:
     curve = coverage_curve(scored[source])
     found = []
     for target in TARGETS:
-        confidence = _lowest_confidence(curve, target)
-        entry: dict[str, Any] = {"target": target, "confidence": confidence, "chosen_on": source}
+        # A handful of right answers does not show 99 %: ask for enough figures that one mistake would be allowed.
+        least = round(1 / (1 - target))
+        confidence = _lowest_confidence(curve, target, least)
+        entry: dict[str, Any] = {
+            "target": target,
+            "confidence": confidence,
+            "chosen_on": source,
+            "least_figures": least,
+        }
         if confidence is not None:
             entry |= {name: _cleared(scored[name], confidence) for name in (source, "test") if name in scored}
         found.append(entry)
@@ -88,10 +95,8 @@ def suspects(predictions: Predictions) -> list[Suspect]:
     ]
 
 
-def _lowest_confidence(curve: Coverage, target: float) -> float | None:
-    # A handful of right answers does not show 99 %: ask for enough figures that one mistake would be allowed.
-    enough = curve.figures >= round(1 / (1 - target))
-    reached = torch.nonzero(enough & (curve.accuracy >= target))
+def _lowest_confidence(curve: Coverage, target: float, least: int) -> float | None:
+    reached = torch.nonzero((curve.figures >= least) & (curve.accuracy >= target))
     if not len(reached):
         return None
     last = int(reached[-1])

@@ -1,5 +1,7 @@
 """A comparison of runs, as a page and in the terminal."""
 
+import itertools
+import os
 from pathlib import Path
 
 from figcls.evaluation.comparison import Comparison, Standing
@@ -17,10 +19,10 @@ def write_comparison(comparison: Comparison, out: Path) -> None:
     """Write one HTML file with the table and the chart."""
     from figcls.report import pages, plots
 
-    # The end of a path tells runs apart, and is all that fits beside a bar.
+    folders = [standing.run.folder for standing in comparison.standings]
     names = [
-        _with_experiment(standing.name.replace(str(standing.run.folder), standing.run.folder.name, 1), standing)
-        for standing in comparison.standings
+        _with_experiment(ending + standing.name.removeprefix(str(standing.run.folder)), standing)
+        for standing, ending in zip(comparison.standings, _endings(folders), strict=True)
     ]
     scores = [standing.run.scores for standing in comparison.standings]
     shares, intervals = [score["accuracy"] for score in scores], [score["accuracy_interval"] for score in scores]
@@ -50,6 +52,13 @@ def print_comparison(comparison: Comparison) -> None:
         del row["Experiment"]  # one column fewer, so that 80 characters hold the table
         row["Run"] = _with_experiment(standing.name, standing)
     print_table(_title(comparison), rows, [METHOD, *[SYNTHETIC] * comparison.synthetic], text_columns={"Run"})
+
+
+def _endings(folders: list[Path]) -> list[str]:
+    """As few of the paths' last parts as tell them apart, since no more fits beside a bar."""
+    paths = [Path(os.path.abspath(folder)).parts for folder in folders]  # noqa: PTH100
+    count = next(count for count in itertools.count(1) if len({path[-count:] for path in paths}) == len(set(paths)))
+    return [str(Path(*path[-count:])) for path in paths]
 
 
 def _with_experiment(name: str, standing: Standing) -> str:

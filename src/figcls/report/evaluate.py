@@ -47,6 +47,9 @@ def evaluate_model(
         settings = {"model": str(folder), "data": ", ".join(map(str, sources)), "label": label}
         synthetic = is_synthetic(test.figures)
         findings = Findings(model.about["experiment"], settings, {"test": test}, label, synthetic, notes)
+        findings.why_no_out_of_fold = "An evaluation trains nothing, so see the report of the model's own run."
+        if len(figures) > MOST_EMBEDDED:
+            findings.missing["TensorBoard's projector"] = f"It is left out for more than {MOST_EMBEDDED:,} figures."
         _group(findings, folder, figures, scored, prints, thumbnails, cache)
         rows = (
             row | {"fingerprint": print_, "split_group": figure.split_group}

@@ -22,28 +22,50 @@ from figcls.features.feature_set import FeatureSet
 from figcls.features.sprite import SIDE
 from figcls.learners.pca import principal_components
 from figcls.models.predictions import Predictions
-from figcls.report.exhibits import Exhibit
+from figcls.report import tables
+from figcls.report.highlights import highlights
 from figcls.report.pages import render
-from figcls.report.thumbnails import jpeg
+from figcls.report.parts import Exhibit, Missing
 from figcls.report.wording import SPLITS, caveats, one_line, percent, scored_splits
 from figcls.runtime.files import unicode_name
 
-MOST_CURVES, MOST_POINTS, MOST_DIMENSIONS = 100, 500, 64
+MOST_CURVES, MOST_POINTS, MOST_DIMENSIONS, MOST_PICTURES = 100, 500, 64, 24
+
+
+def move_events(folder: Path, name: str) -> Path:
+    """Move the events that training has written into the new subfolder `name`, and give that.
+
+    An open TensorBoard never forgets what it has read from a folder, so a run that replaces another needs its own.
+    """
+    (folder / name).mkdir(exist_ok=True)
+    for path in list(folder.glob("events.out.tfevents.*")):
+        path.rename(folder / name / path.name)
+    return folder / name
 
 
 def write_events(
-    findings: Findings, metrics: Mapping[str, Any], exhibits: Mapping[str, Exhibit], folder: Path, cache: Cache
+    findings: Findings,
+    metrics: Mapping[str, Any],
+    exhibits: Mapping[str, Exhibit],
+    missing: Sequence[Missing],
+    folder: Path,
+    cache: Cache,
 ) -> None:
-    """Write everything directly into `folder`, which TensorBoard then shows as one run, wherever it is moved."""
+    """Write everything directly into `folder`, which TensorBoard then shows as one run, wherever it is moved.
+
+    TensorBoard opens the tags that come first in the alphabet, so no number or picture may come before `accuracy`.
+    """
     splits = scored_splits(metrics)
     with unicode_name(folder) as name, SummaryWriter(str(name), max_queue=1000) as writer:
-        _hyperparameters(writer, findings)
+        _hyperparameters(writer, findings, metrics)
         for split in splits:
             for score in ("accuracy", "macro_f1", "calibration_error"):
                 if metrics[split][score] is not None:
-                    writer.add_scalar(f"{split}/{score}", metrics[split][score], 0)
-        if notes := caveats(metrics) + findings.notes:
-            writer.add_text("notes", render("tensorboard.html", paragraphs=notes, rows=[]), 0)
+                    writer.add_scalar(f"{score}/{split}", metrics[split][score], 0)
+        said = caveats(metrics) + highlights(findings, metrics) + findings.notes
+        _text(writer, "about", said, tables.scores(metrics))
+        if missing:
+            _text(writer, "not_in_this_run", [f"{part.title}. {part.cause}" for part in missing], [])
         for tag, exhibit in exhibits.items():
             _exhibit(writer, tag, exhibit)
         if splits:
@@ -59,8 +81,10 @@ def _add(writer: SummaryWriter, summary: Summary) -> None:
     writer.file_writer.add_summary(summary, 0)
 
 
-def _hyperparameters(writer: SummaryWriter, findings: Findings) -> None:
+def _hyperparameters(writer: SummaryWriter, findings: Findings, metrics: Mapping[str, Any]) -> None:
     settings = {"experiment": findings.experiment, "synthetic": findings.synthetic, **findings.settings}
+    # HParams puts five settings before the scores, which pushes those off most screens. So the headline is one too.
+    settings |= {f"accuracy ({SPLITS[name]})": metrics[name]["accuracy"] for name in scored_splits(metrics)[:1]}
     plain = {name: value if type(value) in (int, float) else one_line(str(value)) for name, value in settings.items()}
     # `add_hparams` would start a second run in a subfolder, and declare the columns. TensorBoard obeys the first
     # declaration that it meets, which hides the settings of other experiments; without one, it shows them all.
@@ -74,14 +98,18 @@ def _exhibit(writer: SummaryWriter, tag: str, exhibit: Exhibit) -> None:
         _image(writer, tag, exhibit.plot)
     rows = list(exhibit.rows)
     for number, card in enumerate(exhibit.cards, 1):
-        label, predicted = spell_out(str(card.figure.label)), spell_out(card.predicted)
-        row = {"#": number, "Figure": card.figure.id, "Label": label, "Predicted": predicted}
+        label, predicted = card.figure.label or "?", card.predicted
+        row = {"#": number, "Figure": card.figure.id, "Label": spell_out(label), "Predicted": spell_out(predicted)}
         rows.append(row | {"Confidence": card.confidence, "Caption": (card.figure.caption or "")[:600]})
-        if card.picture:
-            name = f"{number:02} {card.figure.label} taken for {card.predicted} ({percent(card.confidence)})"
-            _image(writer, f"{tag}/{name}", jpeg(card.picture))
-    if rows:
-        writer.add_text(tag, render("tensorboard.html", paragraphs=[exhibit.text], rows=rows), 0)
+        if card.picture and number <= MOST_PICTURES:
+            _image(
+                writer, f"{tag}/{number:02} {label}, predicted {predicted} ({percent(card.confidence)})", card.picture
+            )
+    _text(writer, tag, [exhibit.text], rows)
+
+
+def _text(writer: SummaryWriter, tag: str, paragraphs: list[str], rows: tables.Rows) -> None:
+    writer.add_text(tag, render("tensorboard.html", paragraphs=paragraphs, rows=rows), 0)
 
 
 def _image(writer: SummaryWriter, tag: str, file: bytes) -> None:

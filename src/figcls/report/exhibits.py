@@ -1,77 +1,57 @@
 """The tables, plots and pictures of a run, made once for both the report and TensorBoard."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from figcls.data.figure import Figure
-from figcls.evaluation.findings import Findings, Table
+from figcls.evaluation.findings import Correlation, Findings, Table
 from figcls.evaluation.metrics import Outcomes, precision_recall
 from figcls.evaluation.trust import TARGETS, Suspect, coverage_curve
-from figcls.report import plots, tables
-from figcls.report.thumbnails import thumbnail
-from figcls.report.wording import SPLITS, counted, scored_splits
-from figcls.runtime.threads import in_threads
+from figcls.report import cards, plots, tables
+from figcls.report.parts import Exhibit, Missing
+from figcls.report.wording import SPLITS, scored_splits
 
-MOST_CARDS, MOST_CURVES, MOST_BARS, MOST_POINTS = 15, 30, 30, 400
-CARD_SIDE = 256
+MOST_CURVES, MOST_BARS, MOST_POINTS = 30, 30, 400
 
 
-@dataclass
-class Card:
-    """A figure on which its label and the model disagree."""
-
-    figure: Figure
-    picture: Image.Image | None
-    predicted: str
-    confidence: float
-
-
-@dataclass
-class Exhibit:
-    """One section: any of a plot, a table and some figures, with the words that explain them."""
-
-    title: str
-    text: str
-    plot: bytes | None = None
-    rows: list[dict[str, Any]] = field(default_factory=list)
-    cards: list[Card] = field(default_factory=list)
-
-
-def make_exhibits(findings: Findings, metrics: Mapping[str, Any], suspects: list[Suspect]) -> dict[str, Exhibit]:
+def make_exhibits(
+    findings: Findings, metrics: Mapping[str, Any], suspects: list[Suspect]
+) -> dict[str, Exhibit | Missing]:
     """The sections in reading order, each under the name that is its anchor and its TensorBoard tag."""
     scored = {name: Outcomes.of(findings.splits[name]) for name in scored_splits(metrics) if name != "test_unrelated"}
-    exhibits: dict[str, Exhibit | None] = {}
+    parts: dict[str, Exhibit | Missing] = {}
     if scored:
         name, outcomes = next(iter(scored.items()))
         per_class = metrics[name]["per_class"]
-        exhibits |= {
-            "scores": Exhibit("Scores", tables.SCORES, rows=tables.scores(metrics)),
+        parts |= {
             "confusion_matrix": _confusion(outcomes, list(per_class), SPLITS[name]),
-            "classes": Exhibit("Classes", f"On the {SPLITS[name]} figures.", rows=tables.classes(per_class)),
+            "mistakes": cards.mistakes(outcomes),
+            "scores": Exhibit("Scores", tables.SCORES, rows=tables.scores(metrics)),
+            "classes": Exhibit("Classes", tables.CLASSES.format(SPLITS[name]), rows=tables.classes(per_class)),
             "precision_recall": _precision_recall(outcomes, per_class),
-            "worst_mistakes": _mistakes(outcomes),
-            "coverage": _coverage(scored, metrics["thresholds"]),
-            "suspects": _suspects(suspects),
+            "coverage": _coverage(scored, metrics),
         }
+    else:
+        cause = "No labelled figure was held out. Give some a `split` of test, or draw them with `review --sample`."
+        parts["scores"] = Missing("Scores, classes and mistakes", cause)
+    if not metrics["thresholds"]:
+        cause = "They are chosen on out-of-fold or validation figures, and never on test figures."
+        parts["thresholds"] = Missing("Confidence thresholds", f"{cause} {findings.why_no_out_of_fold}")
+    parts |= {"unfamiliar": cards.unfamiliar(findings), "suspects": cards.suspects(suspects, findings)}
     for name, title, text in (
         ("unreadable", "Unreadable figures", "They have no answer. Those with a label count as wrong."),
         ("left_out", "Left out of training", "The model was fitted without these figures."),
     ):
-        exhibits[name] = Exhibit(title, text, rows=metrics[name]) if metrics[name] else None
-    exhibits |= {f"analyses/{name}": _analysis(table) for name, table in findings.analyses.items()}
-    if findings.correlation is not None:
-        matrix = findings.correlation.matrix.float().nan_to_num().numpy(force=True)
-        text = "The linear correlation between all fused columns. Blocks that correlate say much the same."
-        plot = plots.correlation_matrix(matrix, findings.correlation.widths)
-        exhibits["correlation"] = Exhibit("Correlation of features", text, plot)
-    exhibits["settings"] = (
-        Exhibit("Settings", "", rows=tables.settings(findings.settings)) if findings.settings else None
-    )
-    return {name: exhibit for name, exhibit in exhibits.items() if exhibit}
+        if metrics[name]:
+            parts[name] = Exhibit(title, text, rows=metrics[name])
+    parts |= {f"details/{name}": _analysis(table) for name, table in findings.analyses.items()}
+    if findings.correlation:
+        parts["details/correlation"] = _correlation(findings.correlation)
+    if findings.settings:
+        text = "Those that you gave, and the main ones that the run used. config.yaml has all."
+        parts["settings"] = Exhibit("Settings", text, rows=tables.settings(findings.settings))
+    return parts | {title: Missing(title, cause) for title, cause in findings.missing.items()}
 
 
 def _confusion(outcomes: Outcomes, classes: list[str], split: str) -> Exhibit:
@@ -97,19 +77,7 @@ def _precision_recall(outcomes: Outcomes, per_class: Mapping[str, Any]) -> Exhib
     return Exhibit("Precision and recall", text, plots.precision_recall_curves(curves, list(per_class)))
 
 
-def _mistakes(outcomes: Outcomes) -> Exhibit:
-    confidence = outcomes.confidence
-    order = confidence.argsort(descending=True, stable=True)
-    wrong = order[(outcomes.answered & ~outcomes.correct)[order]].tolist()
-    cards = _cards(
-        (outcomes.figures[row], outcomes.classes[int(outcomes.predicted[row])], float(confidence[row]))
-        for row in wrong[:MOST_CARDS]
-    )
-    text = f"{len(cards)} of {counted(len(wrong), 'wrong answer')}, the most confident first."
-    return Exhibit("Worst mistakes", text if wrong else "No answer was wrong.", cards=cards)
-
-
-def _coverage(scored: Mapping[str, Outcomes], thresholds: list[dict[str, Any]]) -> Exhibit | None:
+def _coverage(scored: Mapping[str, Outcomes], metrics: Mapping[str, Any]) -> Exhibit | Missing:
     curves = {}
     for name, outcomes in scored.items():
         curve = coverage_curve(outcomes)
@@ -117,29 +85,19 @@ def _coverage(scored: Mapping[str, Outcomes], thresholds: list[dict[str, Any]]) 
             kept = np.linspace(points - 1, 0, min(points, MOST_POINTS)).round().astype(int)[::-1]
             curves[SPLITS[name]] = curve.coverage.numpy()[kept], curve.accuracy.numpy()[kept]
     if not curves:
-        return None
+        return Missing("Accuracy against coverage", "No labelled figure could be read.")
     text = "Accept the answers at or above some confidence, and leave the rest to a person."
-    if thresholds:
-        text += f" Each threshold was chosen on the {SPLITS[thresholds[0]['chosen_on']]} figures alone."
+    if thresholds := metrics["thresholds"]:
+        text += f" Thresholds are chosen on the {SPLITS[thresholds[0]['chosen_on']]} figures alone."
+        text += "".join(f" {cause}" for cause in tables.why_no_threshold(metrics))
     plot = plots.accuracy_against_coverage(curves, TARGETS)
     return Exhibit("Accuracy against coverage", text, plot, tables.thresholds(thresholds))
 
 
-def _suspects(suspects: list[Suspect]) -> Exhibit | None:
-    if not suspects:
-        return None
-    doubted = [suspect for suspect in suspects if suspect.predicted != suspect.figure.label]
-    cards = _cards((suspect.figure, suspect.predicted, suspect.confidence) for suspect in doubted[:MOST_CARDS])
-    text = (
-        f"Models that had not seen them disagree with the label of {counted(len(doubted), 'training figure')} "
-        f"out of {len(suspects):,}. The most doubtful come first, and suspects.csv ranks them all."
-    )
-    return Exhibit("Likely mislabelled", text, cards=cards)
-
-
-def _cards(answers: Iterable[tuple[Figure, str, float]]) -> list[Card]:
-    """Of figures, each with the class that it was taken for and the confidence."""
-    return list(in_threads(lambda answer: Card(answer[0], thumbnail(answer[0], CARD_SIDE), *answer[1:]), answers))
+def _correlation(correlation: Correlation) -> Exhibit:
+    matrix = correlation.matrix.float().nan_to_num().numpy(force=True)
+    text = "The linear correlation between all fused columns. Blocks that correlate say much the same."
+    return Exhibit("Correlation of features", text, plots.correlation_matrix(matrix, correlation.widths))
 
 
 def _analysis(table: Table) -> Exhibit:

@@ -12,10 +12,9 @@ from PIL import Image
 
 from figcls.data.taxonomy import spell_out
 from figcls.report import wording
-from figcls.report.thumbnails import data_uri
 
 MOST_ROWS = 500
-NUMBER = re.compile(r"([-−–+.,%()\d\s]|to|not reached)*")
+NUMBER = re.compile(r"([-−–+.,%()\d\s]|to)*")
 
 
 def render(template: str, **values: Any) -> str:
@@ -33,8 +32,8 @@ def _columns(rows: Iterable[Mapping[str, Any]]) -> dict[str, bool]:
     return numeric
 
 
-def _png_uri(png: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(png).decode("ascii")
+def _data_uri(file: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64," + base64.b64encode(file).decode("ascii")
 
 
 def _png_width(png: bytes) -> int:
@@ -52,6 +51,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"columns": _columns, "spell_out": spell_out}
-    environment.filters |= {"data_uri": data_uri, "png_uri": _png_uri, "png_width": _png_width}
+    environment.filters |= {"data_uri": _data_uri, "png_width": _png_width}
     environment.globals |= {"words": wording, "most_rows": MOST_ROWS}
     return environment

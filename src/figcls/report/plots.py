@@ -57,21 +57,21 @@ def precision_recall_curves(
 ) -> Sheet:
     """A small panel for each position in `classes` that has a curve: recall, precision and average precision."""
     names = legible([spell_out(name) for name in classes], 40)
-    across, pitch_x, pitch_y = min(len(curves), 6), 1.14, 1.5
+    across, pitch_x, pitch_y = min(len(curves), 6), 1.14, 1.62
     down = math.ceil(len(curves) / across)
     # All panels share one axes, since matplotlib spends more on an axes than on anything drawn in it.
-    figure, axes = sheet(1.45 * across, 1.45 * down)
+    figure, axes = sheet(1.45 * across, 1.7 * down)
     square, frames, lines = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]), [], []
     for place, (index, (recall, precision, average)) in enumerate(curves.items()):
         corner = np.array([place % across * pitch_x, -(place // across) * pitch_y])
         frames.append(corner + square)
         lines.append(corner + np.column_stack([recall.repeat(2)[1:], precision.repeat(2)[:-1]]))  # as steps
         name = textwrap.fill(names[index], 22)
-        axes.text(corner[0], corner[1] + 1.06, name, size=7.5, va="bottom")
-        axes.text(corner[0] + 0.06, corner[1] + 0.08, f"AP {percent(average)}", size=7.5, color=MUTED, in_layout=False)
+        axes.text(corner[0], corner[1] + 1.16, name, size=7.5, va="bottom")
+        axes.text(corner[0], corner[1] + 1.04, f"AP {percent(average)}", size=7.5, color=MUTED, va="bottom")
     axes.add_collection(PolyCollection(frames, facecolors=WASH, edgecolors=RULE, linewidths=0.6))
     axes.add_collection(LineCollection(lines, colors=BLUE, linewidths=1.3))
-    axes.set(xlim=(-0.03, across * pitch_x - 0.1), ylim=(-(down - 1) * pitch_y - 0.04, 1.3), xticks=[], yticks=[])
+    axes.set(xlim=(-0.03, across * pitch_x - 0.1), ylim=(-(down - 1) * pitch_y - 0.04, 1.42), xticks=[], yticks=[])
     axes.set(xlabel="Recall, 0 to 100 %", ylabel="Precision, 0 to 100 %", frame_on=False)
     return figure
 

@@ -1,18 +1,23 @@
 """From a run's findings to the files of its folder."""
 
 import json
+import os
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from figcls.data.sources.manifest import manifest_columns, manifest_row
+from figcls.data.sources.moved import LOCATION
 from figcls.data.tables import write_table
 from figcls.engine.cache import Cache
 from figcls.evaluation.findings import Findings
 from figcls.evaluation.metrics import measure
 from figcls.evaluation.trust import Suspect, suspects, thresholds
-from figcls.report.events import write_events
+from figcls.report.events import move_events, write_events
 from figcls.report.exhibits import make_exhibits
+from figcls.report.highlights import highlights
 from figcls.report.pages import render
+from figcls.report.parts import Exhibit, Missing
 from figcls.report.wording import SPLITS
 
 
@@ -21,15 +26,34 @@ def write_results(findings: Findings, folder: Path, out: Path, cache: Cache | No
 
     They will be moved to `out`, from which paths therefore start.
     """
-    metrics = _metrics(findings)
+    metrics, now, replacing = _metrics(findings), datetime.now().astimezone(), (out / "metrics.json").exists()
+    (folder / LOCATION).write_bytes(os.fsencode(out.resolve()) + b"\n")
     _write_text(folder / "metrics.json", json.dumps(metrics, indent=2, ensure_ascii=False) + "\n")
     ranked = suspects(findings.splits["out_of_fold"]) if "out_of_fold" in findings.splits else []
     if ranked:
         _write_suspects(ranked, folder, out)
-    exhibits = make_exhibits(findings, metrics, ranked)
-    _write_text(folder / "report.html", render("report.html", metrics=metrics, exhibits=exhibits))
-    write_events(findings, metrics, exhibits, folder, cache or Cache())
+    parts = make_exhibits(findings, metrics, ranked)
+    exhibits = {name: part for name, part in parts.items() if isinstance(part, Exhibit)}
+    missing = [part for part in parts.values() if isinstance(part, Missing)]
+    page = render(
+        "report.html",
+        name=_run_name(out),
+        date=f"{now:%Y-%m-%d %H:%M}",
+        metrics=metrics,
+        highlights=highlights(findings, metrics),
+        exhibits=exhibits,
+        missing=missing,
+    )
+    _write_text(folder / "report.html", page)
+    events = move_events(folder, f"{now:%Y%m%d-%H%M%S}") if replacing else folder
+    write_events(findings, metrics, exhibits, missing, events, cache or Cache())
     return metrics
+
+
+def _run_name(out: Path) -> str:
+    """The folder's name. The runs of a sweep are only numbered, so they get the sweep's name too."""
+    out = out.resolve()
+    return f"{out.parent.name}/{out.name}" if out.name.isdigit() else out.name
 
 
 def _metrics(findings: Findings) -> dict[str, Any]:

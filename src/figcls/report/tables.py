@@ -9,8 +9,13 @@ from figcls.report.wording import SPLITS, interval, scored_splits
 Rows = list[dict[str, Any]]
 
 SCORES = (
-    "Intervals come from resampling whole groups of figures. "
-    "The calibration error is the mean gap between confidence and accuracy."
+    "Test and validation figures were never trained on. Out-of-fold figures are the training figures, each predicted "
+    "by a model that had not seen it. Intervals come from resampling whole groups of figures. Macro-F1 gives every "
+    "class the same weight, and the calibration error is the mean gap between confidence and accuracy."
+)
+CLASSES = (
+    "On the {} figures. Precision is the share of the answers of a class that are right, and recall the share of its "
+    "figures that are found. F1 is their harmonic mean."
 )
 
 
@@ -49,23 +54,31 @@ def classes(per_class: Mapping[str, Any]) -> Rows:
 
 def thresholds(entries: Rows) -> Rows:
     """One row for each target accuracy and split."""
-    rows = []
-    for entry in entries:
-        if entry["confidence"] is None:
-            rows.append({"Target": entry["target"], "Confidence at least": "not reached"})
-        rows += [
-            {
-                "Target": entry["target"],
-                "Confidence at least": str(entry["confidence"]),
-                "Split": SPLITS[name],
-                "Figures that clear it": entry[name]["figures"],
-                "Coverage": entry[name]["coverage"],
-                "Their accuracy": entry[name]["accuracy"],
-            }
-            for name in (entry["chosen_on"], "test")
-            if name in entry
-        ]
-    return rows
+    return [
+        {
+            "Target": entry["target"],
+            "Confidence at least": str(entry["confidence"]),
+            "Split": SPLITS[name],
+            "Figures that clear it": entry[name]["figures"],
+            "Coverage": entry[name]["coverage"],
+            "Their accuracy": entry[name]["accuracy"],
+        }
+        for entry in entries
+        for name in (entry["chosen_on"], "test")
+        if name in entry
+    ]
+
+
+def why_no_threshold(metrics: Mapping[str, Any]) -> list[str]:
+    """A sentence for each target accuracy that has no threshold."""
+    said = []
+    for entry in (entry for entry in metrics["thresholds"] if entry["confidence"] is None):
+        target, least, split = f"{100 * entry['target']:g} %", entry["least_figures"], metrics[entry["chosen_on"]]
+        if (answered := split["n"] - split["errors"]) < least:
+            said.append(f"There are too few figures to show {target}: that takes {least}, and there are {answered}.")
+        else:
+            said.append(f"{target} is not reached by the {least} most confident answers, nor by any larger number.")
+    return said
 
 
 def settings(values: Mapping[str, Any]) -> Rows:

@@ -17,10 +17,14 @@ PRETRAINED = "pretrained"
 SHIPPED = Path(__file__).parents[1] / "models" / "weights" / PRETRAINED
 ARTICLES = "articles.txt"
 """In the shipped model's folder: the DOI or PMCID of each article that it learned from."""
+TENSORBOARD_FILES = (
+    *("events.out.tfevents.*", "projector_config.pbtxt"),
+    *("00000/*/sprite.png", "00000/*/metadata.tsv", "00000/*/tensors.tsv"),
+)
 UNMARKED_FILES = (
     *("model/model.json", "model/weights.safetensors", "metrics.json", "predictions.csv", "suspects.csv"),
-    *("report.html", "config.yaml", "projector_config.pbtxt", "events.out.tfevents.*"),
-    *("00000/*/sprite.png", "00000/*/metadata.tsv", "00000/*/tensors.tsv"),
+    *("report.html", "config.yaml", "location.txt", *TENSORBOARD_FILES),
+    *(f"{'[0-9]' * 8}-{'[0-9]' * 6}/{name}" for name in TENSORBOARD_FILES),  # of a run that replaced another
 )
 """What figcls wrote in a run that has no record, because it is of version 0.2 or was copied without hidden files."""
 

@@ -1,4 +1,4 @@
-"""Refuse a setting that would have no effect on the chosen experiment, and say why."""
+"""Which settings have an effect on the chosen experiment. One that is given and has none is refused, with the cause."""
 
 import json
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ GROUPS = ("experiment", "hydra", "logger", "protocol")
 """Overrides that choose files of `conf/`, or are Hydra's own."""
 REFERRED_TO = ("network_size", "precision")
 """Like the settings that `Settings` does not list, these act only where an experiment refers to them."""
+MAIN = ("backbone", "ridge", "working_size", "folds", "seed")
 ANY_TRAINER = {
     *("accelerator", "devices", "num_nodes", "strategy", "plugins", "callbacks", "logger", "profiler"),
     *("deterministic", "benchmark", "enable_progress_bar", "default_root_dir"),
@@ -31,6 +32,20 @@ def refuse_idle_settings(settings: Settings, classifier: Spec, templates: dict[s
             if not swept:
                 raise FigclsError(f"{key} has no effect on experiment={settings.name}, because {cause}. Leave it out.")
             log.info(f"{key} has no effect on experiment={settings.name}, because {cause}.")
+
+
+def used_settings(settings: Settings, classifier: Spec, templates: dict[str, Any]) -> dict[str, Any]:
+    """For the report: what the user typed and the main hyperparameters, less those that did not shape the model."""
+    typed = {key: value for key, value in settings.typed.items() if key not in ("out", "overwrite")}
+    if settings.base:
+        return typed | {"base": settings.base, "seed": settings.seed}
+    values = settings.model_dump()
+    main = {key: values[key] for key in MAIN if values.get(key) is not None}
+    main |= {f"fit.{key}": value for key, value in (values["fit"] or {}).items()}
+    if not any(block.extractor.get("kind") == "googlenet" for block in settings.features.values() if block):
+        main.pop("fit.auxiliary_weight", None)  # no other network has auxiliary heads
+    used = {key: value for key, value in (typed | main).items() if not _why_idle(key, settings, classifier, templates)}
+    return used | {"experiment": settings.name, "protocol": settings.protocol.name}
 
 
 def _why_idle(key: str, settings: Settings, classifier: Spec, templates: dict[str, Any]) -> str | None:

@@ -1,7 +1,5 @@
 """Fit a model's classifier and calibration on extracted features, and find out how good it is."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
 
@@ -16,12 +14,21 @@ from figcls.evaluation.findings import Findings, Table
 from figcls.features.feature_set import take
 from figcls.learners.calibration import has_peers
 from figcls.models.classifiers.base import UNLABELLED
+from figcls.models.classifiers.committee import Committee
 from figcls.models.model import Model
 from figcls.models.predictions import Predictions
 from figcls.runtime.console import log
 from figcls.runtime.runs import model_folder
 from figcls.training.corpus import Corpus
 from figcls.training.settings import Settings
+
+ANALYSES = {
+    "selection": "analysis.selection=true",
+    "k_fold": "analysis.k_fold=true",
+    "ablation": "analysis.ablation=true",
+    "leave_one_out": "analysis.leave_one_out=group",
+}
+"""Those that a user has to ask for, and how."""
 
 
 def fit_model(model: Model, corpus: Corpus, extracted: Extracted, settings: Settings) -> tuple[Findings, Predictions]:
@@ -36,7 +43,7 @@ def fit_model(model: Model, corpus: Corpus, extracted: Extracted, settings: Sett
     elif inherited := model.root.novelty:
         inherited.include(validation.blocks[inherited.block])
 
-    findings = Findings(settings.name, _hyperparameters(settings), {}, settings.data.label, model.about["synthetic"])
+    findings = Findings(settings.name, {}, {}, settings.data.label, model.about["synthetic"])
     held_out = None if settings.fit or model.base else _held_out(model, validation, settings)[: len(train)]
     if model.base:  # its labels are no fair sample, so the base's calibration stands
         model.calibration.fit(torch.empty(0, device=validation.y.device), validation.y[:0])
@@ -80,6 +87,7 @@ def fit_model(model: Model, corpus: Corpus, extracted: Extracted, settings: Sett
         findings.analyses["doubtful_cut"] = analysis.bad_cuts(
             answers.select(corpus.rows("test", auxiliary=True)), findings.splits["test"]
         )
+    _explain_absences(findings, model, settings)
     return findings, answers
 
 
@@ -148,12 +156,20 @@ def _analyses(
     return {name: table for name, table in tables.items() if table}
 
 
-def _hyperparameters(settings: Settings) -> dict[str, Any]:
-    values = settings.model_dump()
-    main = {
-        key: values[key]
-        for key in ("backbone", "ridge", "working_size", "folds", "seed")
-        if values.get(key) is not None
-    }
-    recipe = {f"fit.{key}": value for key, value in (values["fit"] or {}).items()}
-    return settings.typed | main | recipe | {"experiment": settings.name, "protocol": settings.protocol.name}
+def _explain_absences(findings: Findings, model: Model, settings: Settings) -> None:
+    """Say why the run lacks what other runs have."""
+    missing = findings.missing
+    if "out_of_fold" not in findings.splits:
+        findings.why_no_out_of_fold = missing["Further analyses"] = (
+            "A correction is not cross-validated, because corrected labels are no fair sample."
+            if model.base
+            else "A network is trained only once, so it is not cross-validated."
+        )
+        return
+    if isinstance(model.classifier, Committee) and "members" not in findings.analyses:
+        missing["Members"] = "The model's members are scored on test figures, and the run has none."
+    if findings.correlation is None:
+        most = analysis.MOST_COLUMNS
+        missing["Correlation of features"] = f"It needs two or more dense blocks, with at most {most:,} columns in all."
+    if unasked := [setting for name, setting in ANALYSES.items() if name not in findings.analyses]:
+        missing["Further analyses"] = f"They take time, so you have to ask for each: {', '.join(unasked)}."

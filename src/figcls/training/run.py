@@ -24,7 +24,7 @@ from figcls.training import plan
 from figcls.training.base import load_base
 from figcls.training.closed_form import ClosedForm, FigureData, Survey
 from figcls.training.corpus import Corpus
-from figcls.training.effects import refuse_idle_settings
+from figcls.training.effects import refuse_idle_settings, used_settings
 from figcls.training.fitting import fit_model
 from figcls.training.outputs import write_run
 from figcls.training.settings import Settings
@@ -125,7 +125,7 @@ def run(
             trained = train_closed_form(settings, base or classifier, figures, folder)
         if trained:
             model, corpus, findings, answers = trained
-            findings.notes = notes
+            findings.notes, findings.settings = notes, used_settings(settings, classifier, templates)
             metrics = write_run(folder, model, figures, corpus, answers, findings, settings)
     if torch.distributed.is_initialized():  # Lightning would kill rank 0 if another rank stumbled on its way out
         torch.distributed.barrier()

@@ -74,10 +74,15 @@ def duration(seconds: float) -> str:
 
 
 class EventLogger(TensorBoardLogger):
-    """Writes events straight into `folder`, where those of the report join them, and nothing else."""
+    """Writes events straight into `folder`, where those of the report join them, and nothing else.
+
+    All tags start with `training/`, which keeps the scores of single epochs apart from those of the finished model.
+    """
+
+    LOGGER_JOIN_CHAR = "/"
 
     def __init__(self, folder: Path, purge_step: int) -> None:
-        super().__init__(folder, name="", version="", default_hp_metric=False, purge_step=purge_step)
+        super().__init__(folder, "", "", default_hp_metric=False, prefix="training", purge_step=purge_step)
 
     def save(self) -> None:
         self.experiment.flush()
@@ -91,7 +96,7 @@ class Pictures(Callback):
 
     def on_train_batch_end(self, trainer: Trainer, module: Any, outputs: Any, batch: Any, index: int) -> None:
         if index == 0 and trainer.current_epoch == 0:
-            self.events.experiment.add_images("augmented_inputs", outputs["images"][:32].round().byte(), 1)
+            self.events.experiment.add_images("training/augmented_inputs", outputs["images"][:32].round().byte(), 1)
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
         slopes: dict[str, list[torch.Tensor]] = {}

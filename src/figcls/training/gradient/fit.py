@@ -9,6 +9,7 @@ import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
 
 from figcls.data.figure import Figure
+from figcls.errors import FigclsError
 from figcls.features.networks.base import Network
 from figcls.runtime.console import log
 from figcls.runtime.devices import float32_mode
@@ -54,8 +55,14 @@ def fit_network(
             plugins=AtomicCheckpoints(),
             enable_checkpointing=True,
         )
-        with float32_mode("ieee", trainer.strategy.root_device):
-            trainer.fit(module, datamodule=data, ckpt_path=last if done else None, weights_only=True)
+        try:
+            with float32_mode("ieee", trainer.strategy.root_device):
+                trainer.fit(module, datamodule=data, ckpt_path=last if done else None, weights_only=True)
+        except torch.OutOfMemoryError as error:  # a smaller batch trains another network, so it is the user's choice
+            raise FigclsError(
+                f"The GPU ran out of memory on batches of {recipe.batch_size} figures. Lower fit.batch_size or "
+                "network_size, or stop other programs that use the GPU."
+            ) from error
 
     saved = _load(chosen)  # rank 0's file is the one truth: the ranks' own batch norm statistics differ
     module.load_state_dict(saved["state_dict"])
