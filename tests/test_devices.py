@@ -38,6 +38,8 @@ class Elsewhere(TorchFunctionMode):
         devices = [value for value in values if isinstance(value, torch.device)]
         if name in ("device", "is_cpu") and away(args[0]):
             return META if name == "device" else False
+        if name == "bincount" and away(args[0]):
+            assert len(tensors) == 1, "with weights, CUDA's bincount raises under trainer.deterministic=true"
         if name in ("numpy", "__array__"):
             assert not away(args[0]), "numpy needs a tensor on the CPU"
         if name in ("__getitem__", "__setitem__"):  # indices may be on the CPU

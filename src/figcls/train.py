@@ -92,10 +92,10 @@ def _job(config: DictConfig, hydra_config: Any, importing: AbstractContextManage
                 log.warning(f"Departure from the paper: {departure.text}")
         with importing:  # these take seconds to import, so mistakes come first
             from figcls.training.run import run
-            from figcls.training.trainer import quiet_lightning
+            from figcls.training.trainer import quiet_lightning, restoring_torch_flags
 
         templates: Any = OmegaConf.to_container(config)
-        with quiet_lightning():
+        with quiet_lightning(), restoring_torch_flags():
             finished = run(settings, templates, swept, figures, out, notes)
     return finished and Result(*finished)
 
@@ -124,6 +124,7 @@ def main() -> None:
 
     enable_output(os.environ.get("LOCAL_RANK", "0") == "0")  # under DDP, the other ranks keep quiet
     startup.use_huge_pages()
+    startup.keep_to_quota()
     startup.print_any_name()
     skip_help_check()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise its errors, where it would print them with its own advice

@@ -56,6 +56,22 @@ def test_exact_counts_equal_brute_force(bag, unseen):
     assert counts[0, 0] > 100
 
 
+def test_a_gpus_bfloat16_factors_give_the_exact_words_and_leave_tf32_alone(unseen, monkeypatch):
+    rows = torch.cat([rows for _, rows in DenseSift().non_blank(unseen)])
+    descriptors, words = rows[1::40], rows[::40]
+    expected, seen = distances(descriptors, words).argmin(1), set()
+
+    def on_tensor_cores(left, right, out_dtype):
+        seen.add((left.dtype, right.dtype, torch.backends.cuda.matmul.fp32_precision))
+        return left.to(out_dtype) @ right.to(out_dtype)
+
+    monkeypatch.setattr(torch.Tensor, "is_cuda", True)
+    monkeypatch.setattr(search, "has_bfloat16", lambda _: True)
+    monkeypatch.setattr(torch, "bmm", on_tensor_cores)
+    assert torch.equal(search.exact_words(descriptors[None], words[None].float())[0], expected)
+    assert seen == {(torch.bfloat16, torch.bfloat16, torch.backends.cuda.matmul.fp32_precision)}
+
+
 def test_the_index_mostly_finds_the_exact_word(bag, unseen):
     descriptors = torch.cat([rows for _, rows in bag.sift.non_blank(unseen)])
     exact = distances(descriptors, bag.vocabulary.words).argmin(1)

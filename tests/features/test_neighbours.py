@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from figcls.learners.neighbours import gpu_index, load_faiss, nearest
+from figcls.learners.neighbours import as_array, gpu_index, load_faiss, nearest
 
 
 def cloud(count, seed):
@@ -39,8 +39,9 @@ def test_work_on_the_cpu_stays_there():
 
 
 @pytest.mark.gpu
-def test_cuda_finds_the_same_neighbours():
+def test_a_gpu_index_finds_the_same_neighbours():
+    if (index := gpu_index(12, torch.device("cuda"))) is None:
+        pytest.skip("needs faiss-gpu")
     queries, points = cloud(50, 0), cloud(200, 1)
-    _, indices = nearest(queries.cuda(), points.cuda(), 3)
-    assert indices.is_cuda
-    assert torch.equal(indices.cpu(), nearest(queries, points, 3)[1])
+    index.add(as_array(points))
+    assert index.search(as_array(queries), 3)[1].tolist() == nearest(queries, points, 3)[1].tolist()

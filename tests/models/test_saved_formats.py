@@ -7,6 +7,7 @@ again: a new format adds folders, and `storage.load` migrates the old ones.
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,8 @@ TOLERANCES = {"1-resnet_pinv": 0.06, "1-googlenet_prelu": 0.005}
 
 
 @pytest.mark.parametrize("name", sorted(folder.name for folder in (HERE / "formats").iterdir()))
-def test_it_opens_and_answers_as_it_did(name, tmp_path):
+def test_it_opens_and_answers_as_it_did(name, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "faiss", None)  # only a large codebook of visual words may need it
     folder = shutil.copytree(HERE / "formats" / name, tmp_path / name)
     for archive in folder.glob("*.tar.xz"):
         shutil.unpack_archive(archive, folder, filter="data")

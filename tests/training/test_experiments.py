@@ -4,6 +4,7 @@ import random
 
 import hydra
 import pytest
+import torch
 from support import SMALL, read_metrics, train, try_training
 
 import figcls
@@ -12,6 +13,8 @@ from figcls.data.sources import read_figures
 from figcls.data.tables import read_table, write_table
 
 EXPERIMENTS = sorted(path.stem for path in (CONF / "experiment").glob("*.yaml"))
+
+DETERMINISTIC = ("auto", "ensemble", "viewpoint", "googlenet_prelu", "finetune")
 
 
 @pytest.fixture(scope="session")
@@ -60,6 +63,18 @@ def test_it_trains_saves_loads_and_predicts_the_same(experiment, quick, drawn, t
     again = figcls.load(run.rename(tmp_path / "moved"), "cpu").predict(*inputs)
     assert again["predicted"].tolist() == [row["predicted"] for row in rows[:12]]
     assert again["confidence"].tolist() == pytest.approx([float(row["confidence"]) for row in rows[:12]], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("experiment", "device"),
+    [("text_svm", "cpu"), *(pytest.param(name, "cuda", marks=pytest.mark.gpu) for name in DETERMINISTIC)],
+)
+def test_deterministic_runs_are_equal_and_leave_the_process_as_it_was(experiment, device, quick, drawn, tmp_path):
+    settings = f"experiment={experiment}", f"data.path={drawn}", *quick[experiment], f"trainer.accelerator={device}"
+    for name in "ab":
+        train(tmp_path / name, *settings, "+trainer.deterministic=true", "cache=false")
+    assert read_table(tmp_path / "a/predictions.csv") == read_table(tmp_path / "b/predictions.csv")
+    assert not torch.are_deterministic_algorithms_enabled()
 
 
 @pytest.mark.gpu

@@ -15,7 +15,7 @@ from figcls.commands.review import review
 from figcls.commands.sort import sort
 from figcls.commands.train import train
 from figcls.runtime.console import enable_output, plain_errors
-from figcls.runtime.startup import print_any_name
+from figcls.runtime.startup import keep_to_quota, print_any_name
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (sort, train, predict, evaluate, compare, extract, review, export):
@@ -40,6 +40,7 @@ def main() -> None:
         train()
         return
     enable_output()
+    keep_to_quota()
     print_any_name()
     with plain_errors():
         app()

@@ -11,6 +11,7 @@ from torch import Tensor
 from figcls.data.figure import Figure
 from figcls.engine import schedule
 from figcls.engine.backends import choose_backend
+from figcls.engine.batch_size import Halving
 from figcls.engine.batches import Batch, Inputs, Need, load_batch
 from figcls.engine.cache import Cache
 from figcls.engine.cache_keys import cache_key, identify
@@ -42,6 +43,7 @@ class Engine:
         self.features, self.cache, self.device = features, cache or Cache(), features.device
         self.extractors = {name: own for name, own in features.extractors.items() if names is None or name in names}
         self.required = {extractor.reads for extractor in features.extractors.values()}
+        self.halving = Halving()
         if fingerprints:
             self.extractors[FINGERPRINT] = extractors.build({"kind": "fingerprint"})
         self.calls, self.needs = {}, {}
@@ -55,21 +57,18 @@ class Engine:
 
     def batches(self, figures: Sequence[Figure], rank: int = 0, ranks: int = 1) -> schedule.Batches:
         """The figures in order or, of several `ranks`, one's share of them."""
-        kind = self.device.type
-        full_size = any(need.reads == "image" and need.view.size is None for need in self.needs.values())
-        shares = schedule.share_out(
-            len(figures), schedule.FULL_SIZE_FIGURES if full_size else schedule.FIGURES[kind], rank, ranks
-        )
-        load = partial(load_batch, figures=figures, needs=self.needs, cache=self.cache, size=schedule.INPUTS[kind])
+        sizes = schedule.choose_sizes(self.device, self.needs.values())
+        load = partial(load_batch, figures=figures, needs=self.needs, cache=self.cache, size=sizes.inputs)
         # A Pillow image may hold a file open, which processes cannot share.
-        forks = kind in schedule.FED_BY_PROCESSES and all(isinstance(f.image, Path | None) for f in figures)
-        return schedule.Batches(load, shares, forks)
+        forks = self.device.type in schedule.FED_BY_PROCESSES and all(isinstance(f.image, Path | None) for f in figures)
+        processes = schedule.count_processes(sizes.nbytes) if forks and sizes.nbytes else 0
+        return schedule.Batches(load, schedule.share_out(len(figures), sizes.figures, rank, ranks), processes)
 
     def run(self, batch: Batch) -> Extracted:
         """Compute and cache what the batch lacks, and give its blocks."""
         new: dict[str, dict[str, bytes]] = {name: {} for name in self.extractors}
-        for computed in side_by_side(self._compute, batch.missing, threads_for(self.device)):
-            for name, rows in computed.items():
+        for pieces in side_by_side(self._compute_all, batch.missing, threads_for(self.device)):
+            for name, rows in (item for computed in pieces for item in computed.items()):
                 new[name] |= rows
         outputs = {}
         for name, need in self.needs.items():
@@ -115,8 +114,11 @@ class Engine:
         # Each extractor gets a copy, which it may change.
         return self.calls[name](data.clone(memory_format=torch.contiguous_format) if isinstance(data, Tensor) else data)
 
-    def _compute(self, inputs: Inputs) -> dict[str, dict[str, bytes]]:
-        names, hashes, data = inputs
+    def _compute_all(self, inputs: Inputs) -> list[dict[str, dict[str, bytes]]]:
+        return self.halving.run(partial(self._compute, inputs), len(inputs.hashes))
+
+    def _compute(self, inputs: Inputs, piece: slice) -> dict[str, dict[str, bytes]]:
+        names, hashes, data = inputs.names, inputs.hashes[piece], inputs.data[piece]
         data = data.to(self.device).permute(0, 3, 1, 2) if isinstance(data, Tensor) else data
         outputs = {name: self._call(name, data) for name in names}  # all the work is queued before any is waited for
         computed = {}

@@ -40,7 +40,7 @@ def as_array(vectors: Tensor) -> np.ndarray:
 
 
 def nearest(queries: Tensor, points: Tensor, k: int = 1) -> tuple[Tensor, Tensor]:
-    """The `k` nearest of `points` (P, D) to each of `queries` (Q, D), by exact search, the nearest first.
+    """The `k` nearest of `points` (P, D) to each of `queries` (Q, D), by exact search on the CPU, the nearest first.
 
     Gives float32 squared distances and int64 indices, both (Q, min(k, P)) and on the queries' device.
     """
@@ -48,7 +48,7 @@ def nearest(queries: Tensor, points: Tensor, k: int = 1) -> tuple[Tensor, Tensor
     if k == 0:
         distances = queries.new_zeros(len(queries), 0, dtype=torch.float32)
         return distances, distances.long()
-    index = gpu_index(points.shape[1], queries.device) or load_faiss().IndexFlatL2(points.shape[1])
+    index = load_faiss().IndexFlatL2(points.shape[1])
     index.add(as_array(points))
     distances, indices = index.search(as_array(queries), k)
     return torch.from_numpy(distances).to(queries.device), torch.from_numpy(indices).to(queries.device)

@@ -22,7 +22,8 @@ def _presence(counts: Tensor, y: Tensor, classes: int) -> Tensor:
         return (F.one_hot(y, classes).to(counts).T @ counts.sign()).T
     counts = counts.coalesce()
     rows, terms = counts.indices()
-    return (terms * classes + y[rows]).bincount(counts.values().sign(), counts.shape[1] * classes).view(-1, classes)
+    cells = (terms * classes + y[rows])[counts.values() > 0]  # with weights, a GPU's `bincount` is not deterministic
+    return cells.bincount(minlength=counts.shape[1] * classes).view(-1, classes)
 
 
 def _total_entropy(counts: Tensor) -> Tensor:

@@ -8,12 +8,12 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from figcls.features.feature_set import Blocks
-from figcls.learners.neighbours import nearest
 
 MOST_POINTS = 20_000
 MOST_PROBES = 2_000
 SEARCHED = 64
 """Neighbours looked at to find some outside a training figure's own group."""
+QUERIES_AT_ONCE = 512
 
 
 class Novelty(nn.Module):
@@ -38,7 +38,7 @@ class Novelty(nn.Module):
         """X is the training figures' block. Drawn examples, whose groups are negative, take no part in the limit."""
         rows = torch.randperm(len(X), generator=torch.Generator().manual_seed(0))[:MOST_POINTS].to(X.device)
         self.points, groups = F.normalize(X[rows], dim=1).half(), groups[rows]
-        distances, found = nearest(self.points[:MOST_PROBES], self.points, SEARCHED)
+        distances, found = _nearest(self.points[:MOST_PROBES], self.points, SEARCHED)
         probes = groups[:MOST_PROBES]
         foreign = groups[found] != probes[:, None]
         counted = foreign & (foreign.cumsum(1) <= self.neighbours)
@@ -51,4 +51,15 @@ class Novelty(nn.Module):
         self.points = torch.cat([self.points, added.repeat(self.neighbours, 1)])
 
     def forward(self, blocks: Blocks) -> Tensor:
-        return nearest(F.normalize(blocks[self.block], dim=1), self.points, self.neighbours)[0].mean(1) > self.limit
+        return _nearest(F.normalize(blocks[self.block], dim=1), self.points, self.neighbours)[0].mean(1) > self.limit
+
+
+def _nearest(queries: Tensor, points: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """The squared distances and the rows of the `k` nearest points. Both tensors stay on the device that has them."""
+    points = points.float()
+    lengths, distances, rows = points.square().sum(1), [], []
+    for some in queries.float().split(QUERIES_AT_ONCE):
+        found = torch.addmm(lengths, some, points.T, alpha=-2).topk(min(k, len(points)), largest=False)
+        distances.append((found.values + some.square().sum(1, keepdim=True)).clamp(min=0))
+        rows.append(found.indices)
+    return torch.cat(distances), torch.cat(rows)

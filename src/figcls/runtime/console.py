@@ -76,6 +76,9 @@ def print_error(error: Exception) -> None:
     """Print the message alone if the user, the disk or the memory is at fault. Raise any other error."""
     if isinstance(error, FigclsError | OSError):
         console.print(f"Error: {error}", style="red")
+    elif re.search("CUDA.*out of memory", str(error)):
+        remedy = "Stop other programs that use it, or use the CPU with --device cpu or trainer.accelerator=cpu."
+        console.print(f"Error: the GPU has not enough memory. {remedy}", style="red")
     elif isinstance(error, MemoryError) or re.search("out of memory|can't allocate memory", str(error)):  # torch's
         console.print("Error: there is not enough memory. Close other programs, or use fewer figures.", style="red")
     else:

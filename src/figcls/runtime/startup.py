@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from figcls.runtime.quota import usable_cores, visible_cores
+
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 """From glibc's malloc.h."""
 
@@ -33,6 +35,12 @@ def use_huge_pages() -> None:
     """Call before torch is imported. Fitting makes many large matrices, whose small pages take a third of its time."""
     if Path("/sys/kernel/mm/transparent_hugepage").exists():
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+
+def keep_to_quota() -> None:
+    """Call before torch is imported. It would use every core that it sees, whatever a container allows."""
+    if (cores := usable_cores()) < visible_cores():
+        os.environ.setdefault("OMP_NUM_THREADS", str(cores))
 
 
 def keep_freed_memory() -> None:

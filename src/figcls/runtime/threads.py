@@ -1,12 +1,13 @@
 """Run a function over many items in threads, in order and in bounded memory."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from figcls.runtime.quota import usable_cores
+
+CORES = usable_cores()
 """Those that this process may use."""
 FILE_THREADS = min(CORES, 8)
 """For reading, decoding and encoding. More would wait for the interpreter's lock."""

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
+import torch
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 from lightning.pytorch import Trainer
@@ -36,8 +37,11 @@ def make_trainer(settings: dict[str, Any], **ours: Any) -> Trainer:
         theirs = instantiate(settings, _convert_="all")
         arguments = QUIET | theirs | ours | {"use_distributed_sampler": False, "num_sanity_val_steps": 0}
         arguments |= {name: _listed(ours.get(name)) + _listed(theirs.get(name)) for name in LISTS}
-        arguments["accelerator"] = choose_device(settings.get("accelerator", "auto")).type
         arguments["plugins"] += _own_environment(arguments)
+        device = choose_device(settings.get("accelerator", "auto"))
+        arguments["accelerator"] = device.type
+        if device.index and arguments["devices"] == 1:  # or Lightning would take the first GPU
+            arguments["devices"] = [device.index]
         return Trainer(**arguments | {"logger": arguments["logger"] or False})
     except (InstantiationException, MisconfigurationException, RuntimeError, TypeError, ValueError) as error:
         raise FigclsError(f"The trainer's settings are refused: {error}") from error
@@ -56,6 +60,17 @@ def is_rank_zero(settings: dict[str, Any]) -> bool:
 
 def devices_of(settings: dict[str, Any]) -> dict[str, Any]:
     return {key: settings[key] for key in ("accelerator", "devices", "num_nodes") if key in settings}
+
+
+@contextmanager
+def restoring_torch_flags() -> Iterator[None]:
+    """A `Trainer` sets `deterministic` and `benchmark` for the whole process, which later runs must not inherit."""
+    mode, benchmark = torch.get_deterministic_debug_mode(), torch.backends.cudnn.benchmark
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(mode)
+        torch.backends.cudnn.benchmark = benchmark
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from figcls.errors import FigclsError
 from figcls.learners.neighbours import as_array, load_faiss
 from figcls.learners.pca import principal_axes
-from figcls.runtime.devices import float32_mode
+from figcls.runtime.devices import has_bfloat16
 
 SCORES_AT_ONCE = {"cpu": 2**22, "cuda": 2**28}
 LEAST_INDEXED = 1024
@@ -22,8 +22,8 @@ LISTS = 64
 def exact_words(descriptors: Tensor, words: Tensor) -> Tensor:
     """The first of the nearest words: (B, N, D) and (B, K, D), whole float32 values in 0–255, to int64 (B, N).
 
-    One product gives |w|² − 2 d·w, with |w|² as three base-256 digits. Every factor then fits TF32's 11 bits, and for
-    SIFT's norms every sum fits float32's 24, so the answer is exact on any device.
+    One product gives |w|² − 2 d·w, with |w|² as three base-256 digits. Every factor then fits bfloat16's 8 bits, and
+    for SIFT's norms every sum fits float32's 24, so the answer is exact on any device, and on tensor cores too.
     """
     places = words.new_tensor([1, 256, 256**2])
     digits = (words.square().sum(-1, keepdim=True) / places).floor() % 256
@@ -31,11 +31,13 @@ def exact_words(descriptors: Tensor, words: Tensor) -> Tensor:
     table = torch.cat([-2 * words, F.pad(digits, (0, 5))], -1).mT
     places = F.pad(places, (0, 5))
     rows = max(1, SCORES_AT_ONCE[words.device.type] // (words.shape[0] * words.shape[1]))
-    found = []
-    with float32_mode("tf32", words.device):
-        for part in descriptors.split(rows, 1):
-            found.append((torch.cat([part, places.expand(*part.shape[:2], -1)], -1) @ table).min(-1).indices)
-    return torch.cat(found, 1)
+    parts = (torch.cat([part, places.expand(*part.shape[:2], -1)], -1) for part in descriptors.split(rows, 1))
+    if words.is_cuda and has_bfloat16(words.device):
+        table = table.bfloat16()
+        return torch.cat(
+            [torch.bmm(part.bfloat16(), table, out_dtype=torch.float32).min(-1).indices for part in parts], 1
+        )
+    return torch.cat([(part @ table).min(-1).indices for part in parts], 1)
 
 
 class Vocabulary(nn.Module):
