@@ -7,6 +7,7 @@ import pytest
 import torch
 from curation.review_support import make_manifest, mean_colours, page_data, saved_rows
 from PIL import Image
+from support import figcls
 
 from figcls.curation.review import likeness as likeness_module
 from figcls.curation.review import pictures, review
@@ -98,11 +99,19 @@ def labelled_copy(manifest, path, changes):
     return path
 
 
-@pytest.mark.parametrize("sample", [None, 2])
-def test_the_first_manifest_takes_in_the_labels_saved_since(tmp_path, sample):
+def test_by_default_a_collection_keeps_its_one_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = review([make_manifest(tmp_path / "sorted", [{}] * 3)], tmp_path / "sorted/review.html").out
+    assert figcls("review", "sorted", "--sample", 2) == 0
+    assert len(shown(page)) == 2 and not (tmp_path / "review.html").exists()
+
+
+@pytest.mark.parametrize(("sample", "folder"), [(None, "."), (2, "figures"), (2, "Downloads")])
+def test_the_first_manifest_takes_in_the_labels_saved_since(tmp_path, monkeypatch, sample, folder):
+    monkeypatch.setattr("pathlib.Path.home", lambda: tmp_path)
     manifest = make_manifest(tmp_path / "figures", [{"label": "CT"}, {"label": "CT"}, {}, {}])
     changes = [{"label": "gel", "note": "mine"}, {}, {"skip": "true"}, {"label": "MR"}]
-    labelled_copy(manifest, tmp_path / "labels.csv", changes)
+    labelled_copy(manifest, tmp_path / folder / "labels.csv", changes)
     os.utime(manifest, (0, 0))
     summary = review([manifest], tmp_path / "r.html", sample=sample)
     rows = saved_rows(summary.out)

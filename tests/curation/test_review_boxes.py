@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from curation.review_support import in_both_browsers, labels, make_manifest, make_panels
 from PIL import Image
+from support import train
 
 from figcls.curation.export import export
 from figcls.data.images.reader import open_image
@@ -100,6 +101,26 @@ def test_a_box_reads_as_that_part_of_the_upright_image_under_a_hash_of_its_own(t
     assert np.array_equal(open_image(figures[1].image), open_image(figures[0].image).crop((2, 25, 12, 30)))
     assert len(set(image_hashes(figures, Cache(False))[0]) - {None}) == 3
     assert [row["image"] for row in read_table(tmp_path / "manifest.csv")] == names
+
+
+def test_training_and_prediction_see_the_box_and_not_its_parent(tmp_path, tiny_resnet):
+    whole = Image.new("RGB", (128, 64), "red")
+    whole.paste("blue", (64, 0, 128, 64))
+    whole.save(tmp_path / "a.png")
+    rows = [
+        {"image": f"a.png#xywh={x},0,{size},60", "label": name if size < 60 else ""}
+        for x, name in [(0, "red"), (64, "blue")]
+        for size in (40, 50, 60)
+    ]
+    rows += [{"label": name} for name in ["red", "green", "blue"] * 2]
+    train(
+        tmp_path / "run",
+        "experiment=resnet_pinv",
+        f"backbone={tiny_resnet}",
+        f"data.path={make_manifest(tmp_path, rows)}",
+        "data.test_share=0",
+    )
+    assert labels(tmp_path / "run/predictions.csv", "predicted")[:6] == ["red"] * 3 + ["blue"] * 3
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from figcls.commands.options import Column, Encoding, Overwrite, Sources, out_op
 
 def review(
     sources: Sources,
-    out: Annotated[Path, out_option("The page to write.")] = Path("review.html"),
+    out: Annotated[Path | None, out_option("The page. By default the one beside the source, or review.html.")] = None,
     sample: Annotated[int | None, typer.Option(min=1, help="Show a random sample, to label as a test split.")] = None,
     label: Annotated[str, typer.Option(help="The column that holds the labels.")] = "label",
     labels: Annotated[
@@ -26,8 +26,10 @@ def review(
 ) -> None:
     """Write an offline page for labelling figures and correcting predictions."""
     from figcls.curation.review import review
+    from figcls.curation.review.command import default_page
     from figcls.data.sources.manifest import TableOptions
 
     options = TableOptions(image_column, caption_column, fulltext_column, encoding)
+    out = out or default_page(sources)
     earlier = None if labels == "none" else labels
     print(review(sources, out, sample, label, seed, overwrite, class_folders, options, None, earlier, compare))

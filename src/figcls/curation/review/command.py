@@ -77,8 +77,8 @@ def review(
         class_folders: take folders' names as labels. Otherwise only an ImageCLEF code is one.
         options: the names of other columns, and the encoding.
         embed: gives the vectors for likeness, in place of the default network. It is asked about all figures.
-        labels: a file that an earlier page saved. `auto` looks beside the page and the sources, and in the present
-            folder.
+        labels: a file that an earlier page saved. `auto` looks beside the page and the sources, in the present
+            folder and in ~/Downloads.
         compare: the most figures that the default network looks at, for clusters and likeness.
     """
     out = Path(out).expanduser()
@@ -119,6 +119,13 @@ def review(
         file.write_text(render(data, packed_manifest(figures, label)), encoding="utf-8", errors="replace")
     remove_unused(out, (picture for card in cards for picture in (card.picture, card.parent) if picture))
     return Summary(out, len(figures), len(cards), notes + not_shown(causes))
+
+
+def default_page(sources: Sequence[Path]) -> Path:
+    """The page beside the source, as `sort` leaves one. With two pages, each would save without the other's labels."""
+    source = Path(sources[0]).expanduser()
+    beside = (source if source.is_dir() else source.parent) / "review.html"
+    return beside if beside.is_file() and is_review_page(beside) else Path("review.html")
 
 
 def _likeness(

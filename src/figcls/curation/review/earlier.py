@@ -53,7 +53,8 @@ def with_earlier_labels(
     tables = [(manifest_of(path) or path).resolve() for path in existing(sources)]
     is_part, keys = "suspicion" in model_columns(figures[0].columns), row_keys(figures)
     if labels == "auto":
-        folders = [out.parent, Path.cwd(), *(path if path.is_dir() else path.parent for path in tables)]
+        folders = [out.parent, Path.cwd(), Path.home() / "Downloads"]
+        folders += [path if path.is_dir() else path.parent for path in tables]
         candidates = saved_files(folders) + (_tables_of_run(tables[0].parent) if is_part else [])
     else:
         candidates = existing(labels) if labels else []

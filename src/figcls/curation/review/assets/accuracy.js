@@ -77,7 +77,7 @@ const accuracy = (() => {
         tableRow("td", "All figures", ...score(scored)),
         tableRow("td", "Those that you will export", ...score(kept.filter((f) => ticks.get(f.guess)?.checked))),
       );
-      const line = (name) => element("label", {}, ticks.get(name), classes.nameOf(name));
+      const line = (name) => element("label", {}, ticks.get(name), classes.titleOf(name));
       perClass.replaceChildren(
         ...names.map((name) => tableRow("td", line(name), ...score(kept.filter((figure) => figure.guess === name)))),
       );

@@ -2,6 +2,8 @@
 "use strict";
 
 const FIELDS = { query: "search", low: "low", high: "high", licence: "licence", article: "article" };
+/** With more figures, a filter waits for a pause in the typing. */
+const MOST_FILTERED_AT_ONCE = 10_000;
 const hasLicences = figures.some((figure) => figure.licence);
 
 function setUpFilters() {
@@ -17,12 +19,19 @@ function setUpFilters() {
   $("low").parentElement.hidden = page.sample || figures.every((figure) => figure.confidence === null);
   $("narrowing").hidden = page.sample || !$("narrowing").querySelector("label:not([hidden])");
   $("arrangement").hidden = !similar.available;
-  for (const [field, id] of Object.entries(FIELDS)) {
-    const isList = $(id).matches("select");
-    $(id).addEventListener(isList ? "change" : "input", () => {
-      changeView({ [field]: $(id).value, overview: view.overview && field !== "query" });
-      if (isList) $("grid").focus(); // A list that kept the focus would take the class keys for itself.
-    });
+  for (const [field, id] of Object.entries(FIELDS)) bindField(field, $(id));
+}
+
+function bindField(field, control) {
+  const apply = () => changeView({ [field]: control.value, overview: view.overview && field !== "query" });
+  let timer;
+  if (control.matches("select")) {
+    // A list that kept the focus would take the class keys for itself.
+    control.onchange = () => (apply(), $("grid").focus());
+  } else if (figures.length <= MOST_FILTERED_AT_ONCE) {
+    control.oninput = apply;
+  } else {
+    control.oninput = () => (clearTimeout(timer), (timer = setTimeout(apply, 300)));
   }
 }
 

@@ -5,7 +5,7 @@
 
 const grid = (() => {
   const CARD = 150,
-    CHIP = 20,
+    CHIP = 32,
     HEADING = 46,
     GAP = 10,
     MARGIN = 14,
