@@ -47,6 +47,6 @@ def test_an_article_is_tokenised_once_for_all_its_panels(monkeypatch):
     words = features.create("words", field="fulltext")
     words.prepare(["gel"])
     calls = []
-    monkeypatch.setattr(text, "_tokens", lambda article: calls.append(article) or ["gel"])
+    monkeypatch.setattr(text, "_folded", lambda article: calls.append(article) or "gel")
     assert words(["one article"] * 9 + ["another"]).shape == (10, 1)
     assert sorted(calls) == ["another", "one article"]

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from array import array
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache, partial
@@ -15,6 +14,7 @@ import torch
 from torch import Tensor
 
 from figcls.features.base import Extractor
+from figcls.features.text.lookup import MOST_TOKENS, Lookup
 from figcls.runtime.sparse import from_rows, take_rows
 
 STOP_WORDS = frozenset(
@@ -27,9 +27,7 @@ STOP_WORDS = frozenset(
 )
 NOT_LETTERS = re.compile(r"[\W\d_]+")
 WORD = re.compile(r"[^\W_]+")
-MOST_TOKENS = 2**18
-"""So many distinct tokens are remembered, each with its stems."""
-_porter = Stemmer.Stemmer("porter")
+_porter = Stemmer.Stemmer("porter", 0)  # its own cache would only repeat ours
 
 
 def _stems_of(token: str, parted: bool) -> tuple[str, ...]:
@@ -37,27 +35,21 @@ def _stems_of(token: str, parted: bool) -> tuple[str, ...]:
 
     If `parted`, punctuation parts words, and digits stay in them: "T2-weighted" is "t2" and "weight".
     """
+    if token.isalpha() and token.isascii():  # as most are
+        stem = "" if token in STOP_WORDS else _porter.stemWord(token)
+        return (stem,) if stem or (parted and token not in STOP_WORDS) else ()
     words = WORD.findall(token) if parted else [NOT_LETTERS.sub("", token)]
     found = _porter.stemWords([word for word in words if word not in STOP_WORDS and not word.isdigit()])
     return tuple(found if parted else filter(None, found))
 
 
-def _tokens(text: str) -> list[str]:
-    return unicodedata.normalize("NFKC", text).lower().split()
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
 
 
-class _Columns(dict[str, bytes]):
-    """For each token, the columns of its known stems as packed int32, so that an article's are one `join` away."""
-
-    def __init__(self, terms: list[str], parted: bool) -> None:
-        self.of_term, self.parted = {term: column for column, term in enumerate(terms)}, parted
-
-    def __missing__(self, token: str) -> bytes:
-        if len(self) >= MOST_TOKENS:
-            self.clear()
-        known = [self.of_term[stem] for stem in _stems_of(token, self.parted) if stem in self.of_term]
-        self[token] = packed = array("i", known).tobytes()
-        return packed
+def _columns_of(token: str, of_term: dict[str, int], parted: bool) -> list[int]:
+    """Those of its known stems. It may still hold spaces that are not ASCII."""
+    return [of_term[stem] for part in token.split() for stem in _stems_of(part, parted) if stem in of_term]
 
 
 class Words(Extractor):
@@ -82,7 +74,8 @@ class Words(Extractor):
         self.reads = field
         self.parted, self.most, self.most_a_text = parted, most, most_a_text
         self.register_buffer("vocabulary", torch.empty(0, dtype=torch.uint8))  # UTF-8, one term a line
-        self._columns: _Columns | None = None
+        self._lookup: Lookup | None = None
+        self._width = 0
 
     @property
     def terms(self) -> list[str]:
@@ -92,25 +85,29 @@ class Words(Extractor):
     def prepare(self, inputs: Sequence[str]) -> None:
         stems_of, texts = lru_cache(MOST_TOKENS)(partial(_stems_of, parted=self.parted)), Counter[str]()
         for text in set(inputs):
-            texts.update(set(chain.from_iterable(map(stems_of, set(_tokens(text))))))
+            texts.update(set(chain.from_iterable(map(stems_of, set(_folded(text).split())))))
         kept = sorted(texts, key=lambda term: (-texts[term], term))[: self.most]
         self.vocabulary = self.vocabulary.new_tensor(list("\n".join(sorted(kept)).encode()))
-        self._columns = None
+        self._lookup = None
 
     def forward(self, texts: Sequence[str]) -> Tensor:
-        if self._columns is None:
-            self._columns = _Columns(self.terms, self.parted)
+        if self._lookup is None:
+            of_term = {term: column for column, term in enumerate(self.terms)}
+            self._width, self._lookup = len(of_term), Lookup(partial(_columns_of, of_term=of_term, parted=self.parted))
         numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
-        counted = [self._count(text, self._columns) for text in numbers]
+        counted = [self._count(self._lookup.find(_folded(text))) for text in numbers]
         columns, counts = torch.from_numpy(np.concatenate(counted, axis=1))
-        distinct = from_rows(
-            torch.tensor([row.shape[1] for row in counted]), columns, counts.float(), len(self._columns.of_term)
-        )
+        distinct = from_rows(torch.tensor([row.shape[1] for row in counted]), columns, counts.float(), self._width)
         return take_rows(distinct, torch.tensor([numbers[text] for text in texts])).to(self.vocabulary.device)
 
-    def _count(self, text: str, columns: _Columns) -> np.ndarray:
+    def _count(self, used: np.ndarray) -> np.ndarray:
         """(2, distinct known terms): their columns in ascending order, and their counts."""
-        used = np.frombuffer(b"".join(map(columns.__getitem__, _tokens(text))), np.intc)
-        terms, first, counts = np.unique(used, return_index=True, return_counts=True)
-        commonest = np.argsort(first - counts * len(used))[: self.most_a_text]  # of equally common ones, the earlier
-        return np.stack([terms, counts])[:, np.sort(commonest)]
+        # One plain sort, by term and then by place, is several times as fast as `np.unique` with its indices.
+        keys = np.sort(used.astype(np.int64) << 32 | np.arange(len(used)))
+        terms = keys >> 32
+        starts = np.flatnonzero(np.concatenate([terms[:1] >= 0, terms[1:] != terms[:-1]]))
+        counted = np.array([terms[starts], np.append(starts[1:], len(keys))[: len(starts)] - starts])
+        if self.most_a_text is None or len(starts) <= self.most_a_text:
+            return counted
+        ranks = (keys[starts] & 0xFFFFFFFF) - counted[1] * len(used)  # of equally common ones, the earlier
+        return counted[:, ranks < np.partition(ranks, self.most_a_text)[self.most_a_text]]
