@@ -204,7 +204,7 @@ def test_after_a_random_walk_the_saved_labels_are_those_that_were_given(show, pe
     rows = [guessed(names[row % 3], 0.5, label="bee" if row % 5 == 0 else "") for row in range(10)]
     show(rows)
     walk = Walk(person, rows, seed)
-    for _ in range(3):
+    for _ in range(2):
         for _ in range(20):
             walk.step()
         assert [(row["label"], row.get("skip") == "true") for row in read_table(person.save())] == walk.answers

@@ -124,6 +124,8 @@ def test_storage_is_left_alone_until_the_browser_has_taken_the_page_in(show, per
         const real = Object.getOwnPropertyDescriptor(window, "localStorage");
         window.uses = [];
         const get = () => (uses.push(!!window.ready), real.get.call(window));
+        const listen = window.addEventListener;
+        window.addEventListener = (type, ...rest) => (type === "storage" && get(), listen(type, ...rest));
         Object.defineProperty(window, "localStorage", {get});"""
     added = person.browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": source})
     show([{}])

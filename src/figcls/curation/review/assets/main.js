@@ -99,15 +99,16 @@ $("more").hidden = !similar.available;
 setUpFilters();
 
 window.addEventListener("beforeunload", (event) => work.atRisk() && event.preventDefault());
-window.addEventListener("storage", (event) => {
-  if (document.body.inert || event.key !== page.storage) return;
+
+function followOtherTab(event) {
+  if (event.key !== page.storage) return;
   if (work.follow()) return refresh();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   $("question").onclose = () => location.reload();
   ask("This page has been replaced", element("p", {}, "A newer one is open in another tab, with your work."), {
     Reload: null,
   });
-});
+}
 
 function announceHidden() {
   const causes = () => shortTable(["Row", "Why"], page.hidden, (cells) => cells);
@@ -118,6 +119,7 @@ function announceHidden() {
 // Chromium now and then gives a file that asks for its storage too early an empty one, whose contents are lost. An
 // answer to any other question shows that the browser has taken the page in. Until then, nothing can be labelled.
 Promise.allSettled([navigator.locks?.query()]).then(() => {
+  window.addEventListener("storage", followOtherTab); // Listening counts as asking.
   const settled = work.open();
   if (page.notes.length) notice("notes", page.notes.join(" "));
   if (page.hidden.length) announceHidden();
