@@ -81,6 +81,36 @@ def figures(folder: Path, count: int, side: int = 320, suffix: str = "jpg", clas
     return folder
 
 
+def compounds(folder: Path, count: int, side: int = 320) -> Path:
+    """Figures of two to six panels, in rows of two on a white page."""
+    folder.mkdir(parents=True)
+
+    def compound(index: int) -> None:
+        rng, pitch = np.random.default_rng([count, index]), side + side // 16
+        rows = int(rng.integers(1, 4))
+        page = Image.new("RGB", (2 * pitch, rows * pitch), "white")
+        for place in range(2 * rows):
+            panel = picture(int(rng.integers(30)), side, rng).resize((side, side))
+            page.paste(panel, (place % 2 * pitch, place // 2 * pitch))
+        page.save(folder / f"{index}.jpg")
+
+    list(in_threads(compound, range(count)))
+    return folder
+
+
+def pinned_networks(folder: Path) -> Path:
+    """A folder to give as FIGCLS_NETWORKS, with random weights for the networks of `pretrained`."""
+    import timm
+    from safetensors.torch import save_file
+
+    from figcls.features.networks.pinned import SOURCES
+
+    folder.mkdir(parents=True)
+    for name in SOURCES:
+        save_file(timm.create_model(name).half().state_dict(), folder / f"{name}.safetensors")
+    return folder
+
+
 def network(name: str, folder: Path) -> Path:
     """A folder to give as `backbone`. Random weights take as long as trained ones, and need no download."""
     import timm
