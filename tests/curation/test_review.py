@@ -237,3 +237,27 @@ def test_a_jpeg_that_is_decoded_reduced_keeps_its_whole_size(tmp_path, orientati
     tags[0x0112] = orientation
     Image.new("RGB", (3001, 1999)).save(tmp_path / "a.jpg", exif=tags)
     assert pictures.read_pictures([tmp_path / "a.jpg"], tmp_path / "r.html", 1, "")[0][tmp_path / "a.jpg"].size == size
+
+
+def test_a_saved_label_passes_to_the_matching_panel_of_a_new_cut(tmp_path):
+    def table(name, *panels):
+        rows = [
+            {
+                "id": f"fig-{(box := '_'.join(map(str, corners)))}",
+                "image": f"{box}.png",
+                "label": label,
+                "parent": "p.png",
+            }
+            | dict(zip(("x0", "y0", "x1", "y1"), corners, strict=True))
+            for corners, label in panels
+        ]
+        for row in rows:
+            Image.new("RGB", (20, 20)).save(tmp_path / row["image"])
+        write_table(tmp_path / name, rows, list(rows[0]))
+
+    Image.new("RGB", (300, 100)).save(tmp_path / "p.png")
+    table("labels.csv", ((0, 4, 104, 100), "CT"), ((104, 0, 300, 100), "MR"))
+    table("manifest.csv", *(((x, 0, x + 100, 100), "") for x in (0, 100, 200)))
+    review([tmp_path / "manifest.csv"], page := tmp_path / "review.html")
+    found = [(row["x0"], row["y0"], row["label"]) for row in saved_rows(page)]
+    assert found == [("0", "0", "CT"), ("100", "0", ""), ("200", "0", ""), ("104", "0", "MR")]

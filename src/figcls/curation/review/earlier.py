@@ -4,13 +4,15 @@ The table under review may be older than that file, as the first manifest is, or
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import yaml
 
+from figcls.curation.extract.recut import Row, earlier_cuts, figure_of
 from figcls.curation.review.notes import count
 from figcls.curation.review.saved import row_keys
 from figcls.data.columns import model_columns
@@ -63,7 +65,7 @@ def with_earlier_labels(
         if path in tables and labels == "auto":
             break
         try:
-            saved = read_manifest(path, label)
+            saved = _as_cut_now(read_manifest(path, label), figures)
         except FigclsError:
             if labels != "auto":
                 raise
@@ -74,6 +76,17 @@ def with_earlier_labels(
     if labels and labels != "auto":
         raise FigclsError(f"{labels} has none of these figures, so its labels cannot be taken.")
     return Rows(figures, is_part=is_part)
+
+
+def _as_cut_now(saved: list[Figure], figures: list[Figure]) -> list[Figure]:
+    """Where a figure was cut differently since, a saved row passes to the panel that clearly matches."""
+    cuts: dict[str, tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
+    for side, own in enumerate((saved, figures)):
+        for figure in filter(lambda figure: figure.columns.get("parent") and figure.columns.get("id"), own):
+            cuts[figure_of(figure.id)][side].append(figure.columns)
+    by_id = {figure.id: figure for figure in figures}
+    now = {old: by_id[new] for pair in cuts.values() for new, old in earlier_cuts(*pair).items()}
+    return [replace(row, id=now[row.id].id, image=now[row.id].image) if row.id in now else row for row in saved]
 
 
 def _tables_of_run(run: Path) -> list[Path]:
