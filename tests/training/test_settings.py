@@ -130,7 +130,7 @@ def test_compare_ranks_by_the_out_of_fold_score(quick, tmp_path, capsys):
     ("hardware", "ridge", "precision"), [(True, "auto", "bfloat16"), (True, 0, "float32"), (False, "auto", "float32")]
 )
 def test_the_precision_is_saved_as_it_was_used(hardware, ridge, precision, quick, tmp_path, monkeypatch):
-    monkeypatch.setattr("figcls.training.plan.has_bfloat16", lambda _: hardware)
+    monkeypatch.setattr("figcls.features.networks.base.has_bfloat16", lambda _: hardware)
     train(tmp_path, *quick["resnet_pinv"], f"ridge={ridge}")
     assert saved(tmp_path)["features"]["blocks"]["logits"]["extractor"]["precision"] == precision
 
