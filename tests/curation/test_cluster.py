@@ -152,9 +152,16 @@ def test_a_stopped_extraction_reads_only_what_is_unfinished_or_changed(articles,
 
 def test_workers_that_cannot_do_the_job_are_named(articles, client, address, tmp_path, monkeypatch):
     source, out = write(tmp_path / "in", {"a.png": png()}), tmp_path / "out"
+    name = cluster_module.__name__
     with monkeypatch.context() as patch, pytest.raises(FigclsError, match=r"127\.0\.0\.1.* and this machine has 9\.9"):
-        patch.setattr(cluster_module, "version", lambda _: "9.9")  # the scheduler is in this process too
+        patch.setattr(cluster_module, "version", lambda _: "9.9")
         extract([source], out, cluster=address)
+    client.run(lambda: sys.modules.update({"kept": sys.modules[name], name: None}))
+    try:
+        with pytest.raises(FigclsError, match="cannot import figcls"):
+            extract([source], out, cluster=address)
+    finally:
+        client.run(lambda: sys.modules.update({name: sys.modules.pop("kept")}))
     hide = on_workers(client, "figcls.runtime.cluster.version", lambda: shutil.rmtree(source, ignore_errors=True))
     with hide, pytest.raises(FigclsError, match=f"cannot see {source}"):
         extract([source], out, cluster=address)

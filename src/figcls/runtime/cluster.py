@@ -1,15 +1,16 @@
 """Do tasks on the workers of a Dask cluster that shares this machine's files. docs/cluster.md is its manual."""
 
 import json
+import logging
 import os
 import pickle
 import re
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
@@ -48,16 +49,12 @@ class Cluster:
         paths_so_far = (*self._needs.paths, *map(str, paths))
         self._needs = Needs(self._needs.version, paths_so_far, with_torch or self._needs.with_torch)
         with self._plain_errors():
-            try:
-                faults = {"scheduler": self._client.run_on_scheduler(_fault, self._needs.version, ())}
-            except (ImportError, AttributeError) as error:
-                faults = {"scheduler": error}
-            found = self._client.run(_fault, self._needs.version, self._needs.paths, on_error="return")
-        for machine, fault in (faults | {f"worker {worker}": own for worker, own in found.items()}).items():
+            faults = self._client.run(_sealed(_fault, self._needs), on_error="return")
+        for worker, fault in faults.items():
             if isinstance(fault, ImportError | AttributeError):
                 fault = f"cannot import figcls {self._needs.version} ({fault}). {SAME_PYTHON}"
             if isinstance(fault, str):  # any other error is that of a worker which is leaving
-                raise FigclsError(f"The {machine} {fault}")
+                raise FigclsError(f"The worker {worker} {fault}")
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item], batch: int = 1) -> Iterator[Result]:
         """The results as they come. `function` and the items must be fit for pickle."""
@@ -69,8 +66,7 @@ class Cluster:
             if time.monotonic() - counted >= RECOUNT:
                 room, counted = AHEAD * max(1, self._threads()), time.monotonic()
             for some in islice(batches, max(0, room - under_way)):
-                # As bytes, so that the scheduler does not open it, and a worker checks itself before it does.
-                task = _Task(self._needs, pickle.dumps((function, some)))
+                task = _sealed(_do, self._needs, pickle.dumps((function, some)))
                 with self._plain_errors():
                     running.add(self._client.submit(task, key=f"figcls-{uuid.uuid4().hex}"))
                 under_way += 1
@@ -128,8 +124,17 @@ def connect(address: str | None) -> Iterator[Cluster | None]:
             f"No Dask scheduler answers at {address} ({str(error.__cause__ or error).rpartition(': ')[2]}). "
             "Give the address that `dask scheduler` printed."
         ) from None
-    with closing(client):
-        yield Cluster(client, address)
+    dask_log = logging.getLogger("distributed.client")
+    dask_log.addFilter(_has_no_traceback)  # Dask prints several for a lost connection, which is reported in words
+    try:
+        with closing(client):
+            yield Cluster(client, address)
+    finally:
+        dask_log.removeFilter(_has_no_traceback)
+
+
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    return not record.exc_info
 
 
 def _in_file(path: Path) -> str | None:
@@ -140,36 +145,37 @@ def _in_file(path: Path) -> str | None:
         return None
 
 
-def _fault(wanted: str, paths: Sequence[str]) -> str | None:
-    """What is wrong with the machine that runs this."""
-    if (own := version("figcls")) != wanted:
-        return f"has figcls {own}, and this machine has {wanted}. {SAME_PYTHON}"
-    if unseen := next((path for path in paths if not os.path.exists(path)), None):  # noqa: PTH110
+def _sealed(function: Callable[..., Result], *arguments: object) -> Callable[[], Result]:
+    """A call that Dask can pass on without importing figcls. A worker that lacks it then says so, and does not die."""
+    call = pickle.dumps(partial(function, *arguments))
+    return lambda: pickle.loads(call)()
+
+
+def _fault(needs: Needs) -> str | None:
+    """What is wrong with the worker that runs this."""
+    if (own := version("figcls")) != needs.version:
+        return f"has figcls {own}, and this machine has {needs.version}. {SAME_PYTHON}"
+    if unseen := next((path for path in needs.paths if not os.path.exists(path)), None):  # noqa: PTH110
         return f"cannot see {unseen}. Inputs, output and model must have the same paths on every machine."
     return None
 
 
 @lru_cache(maxsize=8)
 def _check(needs: Needs, worker: str) -> None:
-    if fault := _fault(needs.version, needs.paths):
+    if fault := _fault(needs):
         raise FigclsError(f"The worker {worker} {fault}")
 
 
-class _Task:
-    """Some items, which one thread of a worker does on one core."""
+def _do(needs: Needs, work: bytes) -> list[Any]:
+    """Some items, in one thread of a worker and on one core. They are opened only if the worker is fit for them."""
+    from distributed import get_worker
 
-    def __init__(self, needs: Needs, work: bytes) -> None:
-        self.needs, self.work = needs, work
+    worker = get_worker()
+    _check(needs, worker.address)
+    allowance.cores, allowance.tasks, allowance.folder = 1, worker.state.nthreads, Path(worker.local_directory)
+    if needs.with_torch:
+        from figcls.runtime.cores import take_cores
 
-    def __call__(self) -> list[Any]:
-        from distributed import get_worker
-
-        worker = get_worker()
-        _check(self.needs, worker.address)
-        allowance.cores, allowance.tasks, allowance.folder = 1, worker.state.nthreads, Path(worker.local_directory)
-        if self.needs.with_torch:
-            from figcls.runtime.cores import take_cores
-
-            take_cores(1)
-        function, items = pickle.loads(self.work)
-        return list(map(function, items))
+        take_cores(1)
+    function, items = pickle.loads(work)
+    return list(map(function, items))

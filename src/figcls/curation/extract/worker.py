@@ -33,23 +33,28 @@ UNPACKED = {*SUFFIXES, ".json", ".pdf", *xml_reader.SUFFIXES}
 class Tools:
     """What the tasks of one run share within a process. Sent to another process, it stands for that one's own."""
 
-    def __init__(self, run: str = "") -> None:
-        self.run, self.locator, self.reader = run or uuid.uuid4().hex, Locator(), PdfReader()
+    def __init__(self, run: str, reader: PdfReader) -> None:
+        self.run, self.locator, self.reader = run, Locator(), reader
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _tools_of, (self.run,)
 
 
-@lru_cache(maxsize=2)
+_WORKERS_READER = PdfReader()
+"""On a cluster's worker, it serves all runs. Its processes start when they are needed, and end with the worker."""
+
+
+@lru_cache(maxsize=8)
 def _tools_of(run: str) -> Tools:
-    return Tools(run)
+    return Tools(run, _WORKERS_READER)
 
 
 class Worker:
     """`do` and `do_pdf` are the tasks. One may be done twice, or be killed at any moment, without harm."""
 
     def __init__(self, store: Store) -> None:
-        self.store, self.tools, self.threads = store, Tools(), Threads(with_torch=store.panels)
+        self.store, self.threads = store, Threads(with_torch=store.panels)
+        self.tools = Tools(uuid.uuid4().hex, PdfReader())
 
     def close(self) -> None:
         self.tools.reader.close()
