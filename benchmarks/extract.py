@@ -54,7 +54,7 @@ def measure(folder: Path, panels: bool) -> tuple[int, float, float]:
         return pool.submit(_timed, folder, panels).result()
 
 
-def main(copies: int = 2) -> None:
+def main(copies: int = 2, only_xml: bool = False) -> None:
     from harness import data_folder, record  # It imports torch, which the measured processes must not.
 
     source = data_folder() / "articles"
@@ -62,7 +62,7 @@ def main(copies: int = 2) -> None:
         small, large, big = (Path(scratch) / name for name in ("small", "large", "big"))
         make_articles(source, small, copies)
         make_articles(source, large, 10 * copies)
-        for panels in (False, True):
+        for panels in (False,) if only_xml else (False, True):
             (_, few_seconds, few_mb), (figures, seconds, mb) = measure(small, panels), measure(large, panels)
             peer = {} if panels else {"plain loop figures/s": figures / plain_loop(large, Path(scratch) / "plain")}
             record(
@@ -71,6 +71,8 @@ def main(copies: int = 2) -> None:
                 **{"peak MB": mb, "peak MB of a tenth": few_mb},
                 **peer,
             )
+        if only_xml:
+            return
         big.mkdir()
         for file in sorted(source.glob("*/fig?.jpg"))[: 2 * copies]:
             image = Image.open(file)
@@ -83,4 +85,5 @@ def main(copies: int = 2) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--copies", type=int, default=2, help="of the four articles in the smaller run")
+    parser.add_argument("--only-xml", action="store_true", help="time only what has a peer, and cut no panels")
     main(**vars(parser.parse_args()))
