@@ -8,7 +8,7 @@ import torch
 from figcls.errors import FigclsError
 from figcls.runtime import devices
 from figcls.runtime.console import print_error
-from figcls.runtime.devices import choose_device, float32_mode
+from figcls.runtime.devices import choose_device, exact_float32
 
 BUILD = ["sm_75", "sm_80", "sm_90a", "sm_100", "compute_120"]
 CUDA = torch.device("cuda")
@@ -56,7 +56,7 @@ def test_the_real_card_is_chosen_and_computes():
 
 def test_float32_stays_exact_until_its_last_user_is_done(monkeypatch):
     monkeypatch.setattr(torch.backends.cuda, "matmul", SimpleNamespace(fp32_precision="tf32"))
-    first, second = float32_mode("ieee", CUDA), float32_mode("ieee", CUDA)
+    first, second = exact_float32(CUDA), exact_float32(CUDA)
     first.__enter__(), second.__enter__()  # as two threads would, of which the first also ends first
     first.__exit__(None, None, None)
     between = torch.backends.cuda.matmul.fp32_precision

@@ -20,7 +20,7 @@ from figcls.models import storage
 from figcls.models.model import Model
 from figcls.models.predictions import Predictions
 from figcls.runtime.console import Advance, no_progress
-from figcls.runtime.devices import choose_device, float32_mode
+from figcls.runtime.devices import choose_device, exact_float32
 
 if TYPE_CHECKING:
     import pandas
@@ -141,7 +141,7 @@ def answer(model: Model, figures: Sequence[Figure], extracted: Extracted, second
 
     def judge(rows: Tensor, blocks: Blocks) -> None:
         try:  # a model that was saved without a checksum may show its damage only here
-            with float32_mode("ieee", model.features.device):
+            with exact_float32(model.features.device):
                 found = model.judge(blocks)
         except IndexError:
             found = {"probabilities": torch.empty(0)}

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 import torch
 
@@ -96,9 +96,9 @@ class _Float32Switch:
 _SWITCH = _Float32Switch()
 
 
-def float32_mode(mode: Literal["ieee"], device: torch.device) -> AbstractContextManager[None]:
+def exact_float32(device: torch.device) -> AbstractContextManager[None]:
     """Compute a GPU's float32 products and convolutions exactly, even if the program has chosen TF32.
 
     Nothing in figcls may turn TF32 on, since that would change the results of other threads.
     """
-    return _SWITCH.held(mode) if device.type == "cuda" else nullcontext()
+    return _SWITCH.held("ieee") if device.type == "cuda" else nullcontext()

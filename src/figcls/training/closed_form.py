@@ -20,7 +20,7 @@ from figcls.features import fingerprint
 from figcls.features.feature_set import FeatureSet
 from figcls.models.model import Model
 from figcls.runtime.console import log, progress
-from figcls.runtime.devices import float32_mode
+from figcls.runtime.devices import exact_float32
 from figcls.runtime.state import load_fitted
 from figcls.training.corpus import Corpus, split_corpus
 from figcls.training.fitting import fit_model
@@ -128,7 +128,7 @@ class ClosedForm(Survey):
             self._prepare()
         elif self.trainer.is_global_zero:
             self.model = self.model.for_classes(self.corpus.classes)
-            with float32_mode("ieee", self.device):
+            with exact_float32(self.device):
                 self.findings, self.answers = fit_model(self.model, self.corpus, self.extracted, self.settings)
             self.log_dict(self.findings.accuracies(), rank_zero_only=True)
 

@@ -20,7 +20,7 @@ from figcls.curation.panels.hints import Hints
 from figcls.curation.panels.letters import assign_letters
 from figcls.curation.panels.votes import count_votes
 from figcls.runtime.boxes import area, share_inside, union
-from figcls.runtime.devices import choose_device, float32_mode
+from figcls.runtime.devices import choose_device, exact_float32
 from figcls.runtime.runs import SHIPPED
 
 WEIGHTS = SHIPPED.with_name("splitter")
@@ -123,7 +123,7 @@ class Splitter(nn.Module):
 
     def _run(self, network: nn.Module, inputs: Tensor) -> Tensor:
         device = next(self.parameters()).device
-        with float32_mode("ieee", device):
+        with exact_float32(device):
             return network(inputs.to(device)).cpu()
 
 

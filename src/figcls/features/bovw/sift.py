@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from figcls.features.bovw.batches import in_pieces
 from figcls.features.bovw.filters import CELLS, SIZES, STEP, Span, anchors, cell_weights, pitch, spans
 from figcls.features.descriptors.base import check_images
-from figcls.runtime.devices import float32_mode
+from figcls.runtime.devices import exact_float32
 
 ANGLES = 8
 LEAST_GRADIENT = 1e-4
@@ -93,7 +93,7 @@ class DenseSift(nn.Module):
         for size in SIZES:
             for x, y in product(spans(width, size, images.device), spans(height, size, images.device)):
                 pixels = images[:, : 1 if grey else 3, y.pixels, x.pixels].float().div_(255)
-                with float32_mode("ieee", images.device):
+                with exact_float32(images.device):
                     planes = _grey_planes(pixels, x, y) if grey else _planes(self.convert(pixels), x, y)
                     cells = y.pool(x.pool(planes))
                 values = self._normalise(_gather(cells, size), size)

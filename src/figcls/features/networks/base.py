@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from figcls.data.images.views import View
 from figcls.features.base import Extractor
-from figcls.runtime.devices import float32_mode, has_bfloat16
+from figcls.runtime.devices import exact_float32, has_bfloat16
 
 Precision = Literal["auto", "float32", "bfloat16", "int8"]
 """The least that a network may compute in. bfloat16 is used only where the hardware has it, and int8 only on a CPU."""
@@ -66,7 +66,7 @@ class Network(Extractor):
         reduced = self.arithmetic(device) == torch.bfloat16
         with (
             torch.autocast("cuda" if device.type == "cuda" else "cpu", torch.bfloat16, enabled=reduced),
-            float32_mode("ieee", device),
+            exact_float32(device),
         ):
             yield
 

@@ -12,7 +12,7 @@ from figcls.data.figure import Figure
 from figcls.errors import FigclsError
 from figcls.features.networks.base import Network
 from figcls.runtime.console import log
-from figcls.runtime.devices import float32_mode
+from figcls.runtime.devices import exact_float32
 from figcls.runtime.files import unicode_name
 from figcls.training.gradient.callbacks import AtomicCheckpoints, EventLogger, Pictures, Progress
 from figcls.training.gradient.data import PixelData
@@ -56,7 +56,7 @@ def fit_network(
             enable_checkpointing=True,
         )
         try:
-            with float32_mode("ieee", trainer.strategy.root_device):
+            with exact_float32(trainer.strategy.root_device):
                 trainer.fit(module, datamodule=data, ckpt_path=last if done else None, weights_only=True)
         except torch.OutOfMemoryError as error:  # a smaller batch trains another network, so it is the user's choice
             raise FigclsError(
