@@ -20,6 +20,7 @@ from typing import NamedTuple
 import psutil
 from distributed import LocalCluster
 from extract import make_articles
+from PIL import Image
 
 MILLION, CORES = 1_000_000, 256
 MEASURED = """
@@ -41,6 +42,14 @@ class Run(NamedTuple):
     files: float
     client_peak_mb: float
     worker_mb: float
+
+
+def vary_pixels(folder: Path) -> None:
+    """Narrow each copy's pictures by its number. Equal panels would go through a network only once."""
+    for file in (file for file in folder.glob("*/*") if file.suffix != ".xml"):
+        if copy := int(file.parent.name.rpartition("-")[2]):
+            image = Image.open(file)
+            image.resize((image.width - copy, image.height)).save(file, quality=90)
 
 
 def make_pdfs(source: Path, folder: Path, count: int) -> None:
@@ -133,6 +142,8 @@ def main(jobs: list[str], copies: int, pdfs: int, model: str) -> None:
                 scale = copies * (25 if command == "extract" else 1)
                 for folder, count in ((small, scale), (large, 3 * scale)):
                     make_articles(data_folder() / "articles", folder, count)
+                    if command == "sort":
+                        vary_pixels(folder)
             else:
                 for folder, count in ((small, 2), (large, pdfs)):
                     make_pdfs(data_folder() / "pdfs", folder, count)
