@@ -177,7 +177,7 @@ def test_a_cluster_that_is_not_there_is_a_plain_error(articles, tmp_path, monkey
             assert message in capsys.readouterr().err
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert figcls("extract", articles[0], "--out", tmp_path / "out", "--cluster", "127.0.0.1:1") == 1
-    assert "figcls[cluster]" in capsys.readouterr().err and not (tmp_path / "out").exists()
+    assert "pip install distributed" in capsys.readouterr().err and not (tmp_path / "out").exists()
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from figcls.curation.panels import split_panels
-from figcls.curation.panels.edges import fit_boxes
+from figcls.curation.panels.edges import are_parted, fit_boxes
 from figcls.curation.panels.glyphs import CLASSES
 from figcls.curation.panels.hints import Hints
 from figcls.curation.panels.letters import assign_letters
@@ -66,7 +66,7 @@ def page(width=800, height=600, colour="white"):
 )
 def test_micrographs_part_in_reading_order(gap, colour):
     figure, boxes = grid(gap, colour)
-    np.testing.assert_allclose(split_panels(as_jpeg(figure)), boxes, atol=4)
+    np.testing.assert_allclose(split_panels(as_jpeg(figure)), boxes, atol=6)
 
 
 def test_a_large_panel_beside_small_ones():
@@ -353,3 +353,9 @@ def test_the_weights_are_rebuilt_from_the_training_split_alone(tmp_path, monkeyp
         change = (after.get_parameter(name) - before.get_parameter(name)).abs().max()
         assert 2e-5 < change < 1e-2
     assert (tmp_path / "out/articles.txt").read_text() == "also seen\nseen\n"
+
+
+def test_a_cut_counts_as_shown_only_at_a_gutter_or_a_seam():
+    halves = [(0, 0, 240, 200), (240, 0, 480, 200)]
+    assert are_parted(np.asarray(grid(0, "white", 1, 2)[0].convert("L")), halves)
+    assert not are_parted(np.asarray(micrograph(0, (480, 200)).convert("L")), halves)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from figcls.engine.answering import Answerer
 
 ROWS_AT_ONCE = 1024
-MOST_ON_A_PAGE = 50_000
+MOST_ON_A_PAGE = 120_000
 REVIEWED = ".reviewed.csv"
 """The rows of the review page, where it does not have them all."""
 

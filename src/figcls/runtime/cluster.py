@@ -113,7 +113,7 @@ def connect(address: str | None) -> Iterator[Cluster | None]:
     try:
         from distributed import Client
     except ImportError:
-        raise FigclsError("A cluster needs Dask. Install it with: pip install 'figcls[cluster]'") from None
+        raise FigclsError("A cluster needs Dask. Install it with: pip install distributed") from None
     address = _in_file(Path(address).expanduser()) or str(address)
     if not ADDRESS.fullmatch(address):
         raise FigclsError(f"{address!r} is neither an address, such as tcp://scheduler:8786, nor a scheduler's file.")

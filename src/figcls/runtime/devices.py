@@ -65,7 +65,8 @@ def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     # torch has no public way to ask this of a CPU, so a version without the private one gets float32.
-    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    is_wide = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return is_wide and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
 
 
 class _Float32Switch:

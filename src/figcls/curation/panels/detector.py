@@ -23,7 +23,8 @@ class Convolution(nn.Module):
         super().__init__()
         self.shape, self.stride, self.dilation = (outputs, size, size, inputs), stride, dilation
         self.padding = dilation * (size - 1) // 2
-        self.weight = nn.Parameter(torch.randn(outputs, size * size * inputs) / (size * size * inputs) ** 0.5)
+        self.weight = nn.Parameter(torch.empty(outputs, size * size * inputs))
+        nn.init.normal_(self.weight, std=(size * size * inputs) ** -0.5)
         self.norm = nn.BatchNorm2d(outputs)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -50,7 +51,8 @@ class Detector(nn.Module):
             Residual(Convolution(128, 128, dilation=2)),
         )
         self.coarse = nn.Sequential(Convolution(128, 192, stride=2), Residual(Convolution(192, 192)))
-        self.position = nn.Parameter(0.2 * torch.randn(1, (CELLS // 4) ** 2, 192))
+        self.position = nn.Parameter(torch.empty(1, (CELLS // 4) ** 2, 192))
+        nn.init.normal_(self.position, std=0.2)
         self.attention = nn.Sequential(
             *(nn.TransformerEncoderLayer(192, 6, 384, 0, batch_first=True, norm_first=True) for _ in range(3))
         )

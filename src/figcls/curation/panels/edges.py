@@ -1,6 +1,7 @@
 """Move the sides of a detected box to where the picture shows them: into a gutter, or onto a seam."""
 
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 
@@ -94,3 +95,16 @@ def _grown(lines: np.ndarray, taken: np.ndarray, end: int, length: int) -> int:
 def _trimmed(grey: np.ndarray, box: Box) -> Box:
     x0, y0, x1, y1 = ink_box(grey[box[1] : box[3], box[0] : box[2]] < PAPER + 10)
     return box[0] + x0, box[1] + y0, box[0] + x1, box[1] + y1
+
+
+def are_parted(grey: np.ndarray, boxes: list[Box]) -> bool:
+    """Whether the picture itself shows most of the cuts: by an even line, or by a seam that stands out."""
+    shown = []
+    for box, axis in product(boxes, (0, 1)):
+        end, start, stop = box[axis + 2], box[1 - axis], box[3 - axis]
+        if any(other[axis] > (box[axis] + end) / 2 and other[axis + 2] > end for other in boxes):
+            near = (grey if axis else grey.T)[max(0, end - WIDEST_GAP) : end + WIDEST_GAP, start:stop].astype(np.int16)
+            is_even = (abs(near - np.median(near, 1, keepdims=True)) <= 2 * STEP).mean(1).max() > 0.99
+            seams = (abs(np.diff(near, axis=0)) > STEP).mean(1)
+            shown.append(is_even or seams.max() > np.median(seams) + SEAM / 2)
+    return 2 * sum(shown) > len(shown)

@@ -8,28 +8,31 @@ from string import ascii_lowercase
 
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from figcls.curation.panels import glyphs
 from figcls.curation.panels.boxes import Box, in_reading_order, moved, scaled, shorter_side
 from figcls.curation.panels.detector import Detector, pixels
-from figcls.curation.panels.edges import PAPER, fit_boxes
+from figcls.curation.panels.edges import PAPER, are_parted, fit_boxes
 from figcls.curation.panels.hints import Hints
 from figcls.curation.panels.letters import assign_letters
 from figcls.curation.panels.votes import count_votes
 from figcls.runtime.boxes import area, share_inside, union
 from figcls.runtime.devices import choose_device, exact_float32
 from figcls.runtime.runs import SHIPPED
+from figcls.runtime.state import Uninitialised
 
 WEIGHTS = SHIPPED.with_name("splitter")
 SMALLEST = 16
 """The shorter side of a panel, in pixels of the figure or of its working copy."""
-LEAST_SCORE, LEAST_SCORE_OF_HALF = 0.81, 0.7
-"""Without letters, a figure is cut only if its panels' mean score is higher."""
-TALLEST = 2.6
-"""The greatest height, in widths, of the figures that the detector has learned from."""
+LEAST_SCORE, SURE = 0.87, 0.97
+"""Without letters, a figure is cut only if its panels' mean score is above the first, and at once above the second."""
+MANY, LEAST_SCORE_OF_MANY = 6, 0.83
+"""So many panels are seldom imagined, and small ones score less."""
+LEAST_SCORE_OF_HALF, TALLEST = 0.75, 2.6
+"""A figure that is higher, in widths, than any that the detector has learned from is tried in halves."""
 
 Scores = dict[Box, float]
 
@@ -72,10 +75,20 @@ class Splitter(nn.Module):
                     panels, found = other, rest | parts
         letters = _letters(panels)
         is_lettered = hints.named or (len(letters) > 1 and panels[0].letter.lower() == min(letters))
-        if len(panels) < 2 or not (is_lettered or np.mean([panel.score for panel in panels]) > LEAST_SCORE):
+        if len(panels) < 2 or not (is_lettered or self._is_clear(copy, panels)):
             return [Panel((0, 0, *image.size))]
         scales = image.width / copy.width, image.height / copy.height
         return [replace(panel, box=scaled(panel.box, *scales)) for panel in panels]
+
+    def _is_clear(self, image: Image.Image, panels: list[Panel]) -> bool:
+        """Whether to cut a figure that has no letters. In doubt, a second view must show several panels too."""
+        score, boxes = np.mean([panel.score for panel in panels]), [panel.box for panel in panels]
+        if score < LEAST_SCORE_OF_MANY or not are_parted(np.asarray(image.convert("L")), boxes):
+            return False
+        if len(panels) >= MANY or score > SURE:
+            return True
+        other = ImageOps.expand(ImageOps.mirror(image), (image.width // 6, 0, 0, image.height // 6), "white")
+        return bool(score > LEAST_SCORE) and len(self._detect_within(other, (0, 0, *other.size))) > 1
 
     def _detect(self, images: Sequence[Image.Image]) -> list[Scores]:
         outputs = self._run(self.detector, torch.stack([pixels(image) for image in images]))
@@ -129,10 +142,10 @@ class Splitter(nn.Module):
 
 @cache
 def load_splitter(device: str = "auto", folder: Path = WEIGHTS) -> Splitter:
-    with torch.device("meta"):  # so that it draws none of the caller's random numbers
+    with Uninitialised():  # so that it draws none of the caller's random numbers
         splitter = Splitter()
-    splitter.load_state_dict(load_file(folder / "weights.safetensors"), assign=True)
-    return splitter.eval().to(choose_device(device), torch.float32)
+    splitter.load_state_dict(load_file(folder / "weights.safetensors"))
+    return splitter.eval().to(choose_device(device))
 
 
 def _letters(panels: list[Panel]) -> set[str]:
