@@ -9,7 +9,7 @@ import torch
 from figcls import features
 from figcls.engine.backends import choose_backend, compiled, conversion
 from figcls.engine.backends.quantisation import weight_bits
-from figcls.engine.backends.quiet import load_openvino
+from figcls.engine.backends.quiet import load_core
 from figcls.engine.cache_keys import identify
 from figcls.features.networks.base import cpu_precision
 
@@ -66,7 +66,7 @@ def test_int8_is_close_and_no_row_depends_on_its_batch_or_thread(spec, bits, mon
     call = fast(network(precision="int8", **spec))
     rows = call(IMAGES)
     assert 1e-3 < error(rows, network(**spec)(IMAGES)) < 0.15
-    assert any(node.get_type_name() == "FakeQuantize" for node in call._converted(load_openvino().Core()).get_ops())
+    assert any(node.get_type_name() == "FakeQuantize" for node in call._converted(load_core()).get_ops())
     with ThreadPoolExecutor(3) as pool:
         assert torch.equal(torch.cat(list(pool.map(call, IMAGES.split(1)))), rows)
 
@@ -127,3 +127,28 @@ def test_nothing_is_sent_and_no_setting_is_written(tmp_path, monkeypatch):
 
 def test_the_sample_images_are_always_the_same():
     assert np.array_equal(*(conversion.sample_images(32, 2, 2) for _ in range(2)))
+
+
+SIGNALLED = """
+import ctypes, gc, torch
+from figcls import features
+from figcls.engine.backends.compiled import Compiled
+def signal_stack():
+    ctypes.CDLL(None).sigaltstack(None, stack := (ctypes.c_size_t * 3)())
+    return stack[0]
+network, stacks = features.create("tokens", name="test_vit3", pretrained=False, size=64).eval(), set()
+calls = [Compiled(network, "one") for _ in range(3)]
+for call in calls:
+    call(torch.zeros(1, 3, 64, 64, dtype=torch.uint8))
+    stacks.add(signal_stack())
+while calls:
+    del calls[0]
+    gc.collect()
+    stacks.add(signal_stack())
+assert len(stacks) == 1
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="OpenVINO changes the stack for signals only on Linux")
+def test_networks_that_come_and_go_leave_signal_handlers_one_valid_stack():
+    subprocess.run([sys.executable, "-c", SIGNALLED], check=True)

@@ -54,7 +54,11 @@ def test_a_blank_strip_is_a_doubtful_cut_and_a_drawn_ecg_is_not(model):
 
 
 def test_neighbours_do_not_change_an_answer_and_only_doubtful_figures_reach_siglip(drawn):
-    figures, seen, model = read_figures(drawn)[:16] + drawn_examples(2)[2:4], [], figcls.load("pretrained", "cpu", cache=False)
+    figures, seen, model = (
+        read_figures(drawn)[:16] + drawn_examples(2)[2:4],
+        [],
+        figcls.load("pretrained", "cpu", cache=False),
+    )
     siglip = model.second.calls["siglip"]
     model.second.calls["siglip"] = lambda images: seen.append(len(images)) or siglip(images)
     together = model.predict_proba([f.image for f in figures], [f.caption for f in figures])
@@ -107,7 +111,10 @@ def test_a_run_of_the_experiment_can_be_shipped(drawn, tmp_path, monkeypatch):
     assert set((shipped / "articles.txt").read_text().split()) == {
         str(row["group"]) for row in rows[:-1] if row["split"] == "train"
     }
-    whole, slim = (figcls.load(path, "cpu").predict_proba([row["image"] for row in rows]) for path in (run, shipped))
+    models = [storage.load(path) for path in (run, shipped)]
+    for name in ("tokens", "siglip"):
+        models[1].features.extractors[name].precision = "bfloat16"  # as the run has it
+    whole, slim = (Predictor(model).predict_proba([row["image"] for row in rows]) for model in models)
     assert "GMAT" in slim and "NONE" not in slim and slim.to_numpy() == pytest.approx(whole.to_numpy(), abs=0.02)
 
 

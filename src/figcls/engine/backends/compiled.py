@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from figcls.engine.backends.quantisation import weight_bits
-from figcls.engine.backends.quiet import load_openvino
+from figcls.engine.backends.quiet import load_core, load_openvino
 from figcls.engine.cache import Cache
 from figcls.engine.cache_keys import source_hash
 from figcls.engine.deferred import Deferred
@@ -66,7 +66,7 @@ class Compiled:
     def _compile(self) -> Any:
         """False if OpenVINO cannot run this network, which torch then does."""
         try:
-            core = load_openvino().Core()
+            core = load_core()
             reduced = self.precision != "float32" and has_bfloat16(torch.device("cpu"))
             settings = {
                 "INFERENCE_PRECISION_HINT": "bf16" if reduced else "f32",

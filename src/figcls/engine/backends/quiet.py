@@ -11,6 +11,7 @@ from typing import Any
 
 TOOL = "openvino.tools.ovc"
 _IMPORTING = threading.Lock()
+_CORE: list[Any] = []
 
 
 def load_openvino() -> Any:
@@ -22,6 +23,19 @@ def load_openvino() -> Any:
             finally:
                 del sys.modules[TOOL]
     return import_module("openvino")
+
+
+def load_core() -> Any:
+    """The one `Core` of this process, which is never freed.
+
+    Each one gives its thread a new stack for signal handlers. Once several are freed out of order, a signal crashes.
+    """
+    ov = load_openvino()
+    with _IMPORTING:
+        if not _CORE:
+            _CORE.append(ov.Core())
+            _CORE[0].get_versions("CPU")
+    return _CORE[0]
 
 
 def _from_tool(name: str) -> Any:
