@@ -101,6 +101,7 @@ def measure(title: str, command: list[str], small: Path, large: Path, cluster: L
         run(command, small, cluster)
     few, many = (run(command, source, cluster) for source in (small, large))
     each = Run(*((after - before) / more for before, after in zip(few, many, strict=True)))
+    run(command, small)  # which converts the networks for this machine
     alone = [run(command, source) for source in (small, large)]
     each = each._replace(scheduler=max(0.0, each.scheduler - each.seconds * _idle_load()))
     serial, total = each.client + each.scheduler, each.client + each.scheduler + each.workers
