@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from figcls.curation.panels.boxes import Box, ink_box
+from figcls.curation.panels.boxes import Box, ink_box, moved
 
 PAPER = 235
 """Lighter pixels are not ink."""
@@ -59,7 +59,7 @@ def _snapped(lines: np.ndarray, taken: np.ndarray, end: int, length: int) -> int
     near = np.pad(near, ((0, int(last > len(lines))), (0, 0)), constant_values=255)
     places = first + np.arange(len(near) - 1)
     away = np.where(places < end, 2, 1) * abs(places - end) / leeway  # too much is better than too little
-    blank, seams = (near[1:] < PAPER).mean(1) < 0.008, (abs(np.diff(near, axis=0)) > STEP).mean(1)
+    blank, seams = are_blank(near[1:]), _seams(near)
     for reached in (places < end + leeway, places < last):
         if (blank & reached).any():
             return int(places[blank & reached][away[blank & reached].argmin()])
@@ -71,7 +71,7 @@ def _snapped(lines: np.ndarray, taken: np.ndarray, end: int, length: int) -> int
 def _before_gutter(lines: np.ndarray, end: int, widest: int) -> int:
     """A gutter of black or of a colour has two seams, and the box ends at the inner one."""
     near = lines[max(0, end - widest) : end][::-1].astype(np.int16)
-    flat = (abs(near - np.median(near, 1, keepdims=True)) <= 2 * STEP).mean(1) > 0.97
+    flat = _evenness(near) > 0.97
     width = int(flat.argmin())
     is_seam = width and (abs(near[min(width + 1, len(near) - 1)] - near[width // 2]) > 3 * STEP).mean() > SEAM
     return end - width if is_seam else end
@@ -93,8 +93,7 @@ def _grown(lines: np.ndarray, taken: np.ndarray, end: int, length: int) -> int:
 
 
 def _trimmed(grey: np.ndarray, box: Box) -> Box:
-    x0, y0, x1, y1 = ink_box(grey[box[1] : box[3], box[0] : box[2]] < PAPER + 10)
-    return box[0] + x0, box[1] + y0, box[0] + x1, box[1] + y1
+    return moved(ink_box(grey[box[1] : box[3], box[0] : box[2]] < PAPER + 10), *box[:2])
 
 
 def are_parted(grey: np.ndarray, boxes: list[Box]) -> bool:
@@ -104,7 +103,21 @@ def are_parted(grey: np.ndarray, boxes: list[Box]) -> bool:
         end, start, stop = box[axis + 2], box[1 - axis], box[3 - axis]
         if any(other[axis] > (box[axis] + end) / 2 and other[axis + 2] > end for other in boxes):
             near = (grey if axis else grey.T)[max(0, end - WIDEST_GAP) : end + WIDEST_GAP, start:stop].astype(np.int16)
-            is_even = (abs(near - np.median(near, 1, keepdims=True)) <= 2 * STEP).mean(1).max() > 0.99
-            seams = (abs(np.diff(near, axis=0)) > STEP).mean(1)
+            is_even, seams = _evenness(near).max() > 0.99, _seams(near)
             shown.append(is_even or seams.max() > np.median(seams) + SEAM / 2)
     return 2 * sum(shown) > len(shown)
+
+
+def are_blank(lines: np.ndarray) -> np.ndarray:
+    """Whether each line of pixels is paper, but for a speck."""
+    return (lines < PAPER).mean(1) < 0.008
+
+
+def _seams(lines: np.ndarray) -> np.ndarray:
+    """The share of each line's pixels that differ from the next line's. `lines` must be signed."""
+    return (abs(np.diff(lines, axis=0)) > STEP).mean(1)
+
+
+def _evenness(lines: np.ndarray) -> np.ndarray:
+    """The share of each line's pixels that have its usual tone."""
+    return (abs(lines - np.median(lines, 1, keepdims=True)) <= 2 * STEP).mean(1)

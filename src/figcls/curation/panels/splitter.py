@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from figcls.curation.panels import glyphs
 from figcls.curation.panels.boxes import Box, in_reading_order, moved, scaled, shorter_side
 from figcls.curation.panels.detector import Detector, pixels
-from figcls.curation.panels.edges import PAPER, are_parted, fit_boxes
+from figcls.curation.panels.edges import are_blank, are_parted, fit_boxes
 from figcls.curation.panels.hints import Hints
 from figcls.curation.panels.letters import assign_letters
 from figcls.curation.panels.votes import count_votes
@@ -106,14 +106,13 @@ class Splitter(nn.Module):
         width, height = part[2] - part[0], part[3] - part[1]
         if height < max(TALLEST * width, glyphs.SIDE / 4):
             return {}
-        blank = (np.asarray(image.crop(part).convert("L")) < PAPER).mean(1) < 0.008
+        image = image.crop(part)
+        blank = are_blank(np.asarray(image.convert("L")))
         rows = np.flatnonzero(blank & (abs(np.arange(height) - height / 2) < height / 6))
         if not len(rows):
             return {}
         middle = int(max(np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1), key=len).mean())
-        halves = [
-            self._detect_within(image.crop(part), half) for half in ((0, 0, width, middle), (0, middle, width, height))
-        ]
+        halves = [self._detect_within(image, half) for half in ((0, 0, width, middle), (0, middle, width, height))]
         is_clear = all(len(half) > 1 and np.mean(list(half.values())) > LEAST_SCORE_OF_HALF for half in halves)
         return halves[0] | halves[1] if is_clear else {}
 

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from figcls.curation.panels.boxes import Box, ink_box
+from figcls.curation.panels.boxes import Box, ink_box, moved
 from figcls.curation.panels.edges import PAPER
 from figcls.curation.panels.training import charts, layouts
 from figcls.curation.panels.training.pen import Pen, any_family, font_file
@@ -204,8 +204,7 @@ class Composer:
 
     def _paste(self, drawing: Image.Image, cell: Box) -> None:
         self.image.paste(drawing, cell[:2])
-        x0, y0, x1, y1 = ink_box(np.asarray(drawing.convert("L")) < PAPER + 5)
-        self.boxes.append((cell[0] + x0, cell[1] + y0, cell[0] + x1, cell[1] + y1))
+        self.boxes.append(moved(ink_box(np.asarray(drawing.convert("L")) < PAPER + 5), *cell[:2]))
 
     def _picture(self, kind: str, size: tuple[int, int]) -> Example:
         """One of about that shape. In most figures, those of a kind come from one article, and so look alike."""

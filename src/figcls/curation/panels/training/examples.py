@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from PIL import Image, ImageDraw, ImageOps
 
-from figcls.curation.panels.boxes import Box
+from figcls.curation.panels.boxes import moved
 from figcls.curation.panels.detector import SIDE, pixels
 from figcls.curation.panels.training.compose import Composer
 from figcls.curation.panels.training.pen import SERIF, WORDS, Pen, font_file
@@ -41,10 +41,6 @@ def _reduced(figure: Example) -> Example:
     )
 
 
-def _moved(boxes: list[Box], x: int, y: int) -> list[Box]:
-    return [(a + x, b + y, c + x, d + y) for a, b, c, d in boxes]
-
-
 def _varied(figure: Example, sources: Sources, rng: random.Random) -> Example:
     """A real layout, perhaps only a part of it, with other pictures in some panels, or mirrored."""
     image, boxes = figure.image.copy(), figure.boxes
@@ -53,7 +49,7 @@ def _varied(figure: Example, sources: Sources, rng: random.Random) -> Example:
         for _ in boxes:
             part = union([part, *(box for box in boxes if shared_area(box, part) > 0.15 * area(box))])
         image = image.crop(part)
-        boxes = _moved([box for box in boxes if shared_area(box, part) == area(box)], -part[0], -part[1])
+        boxes = [moved(box, -part[0], -part[1]) for box in boxes if shared_area(box, part) == area(box)]
     if len(boxes) > 1 and rng.random() < 0.35:
         for box in rng.sample(boxes, rng.randint(1, (len(boxes) + 1) // 2)):
             size, dark = (box[2] - box[0], box[3] - box[1]), np.median(np.asarray(image.crop(box))[..., 1]) < 200
@@ -90,7 +86,7 @@ def _on_page(example: Example, rng: random.Random) -> Example:
         Pen(font_file(SERIF, False), 13).write(
             image, " ".join(rng.sample(WORDS, 14)), 2, image.height - scrap + 3, "lt"
         )
-    return Example(image, _moved(example.boxes, left, top))
+    return Example(image, [moved(box, left, top) for box in example.boxes])
 
 
 def _recoloured(image: torch.Tensor, rng: random.Random) -> torch.Tensor:

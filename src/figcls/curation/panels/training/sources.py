@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from figcls.curation.panels.boxes import Box, ink_box
+from figcls.curation.panels.boxes import Box, ink_box, moved
 from figcls.curation.panels.edges import PAPER
 from figcls.data.drawn import drawn_examples
 from figcls.data.images.reader import open_image
@@ -127,6 +127,5 @@ def _cells(image: Image.Image, rows: int, columns: int) -> list[Box]:
     ink, boxes = _ink(image), []
     for top, bottom in cuts(ink.mean(1), rows):
         for left, right in cuts(ink[top:bottom].mean(0), columns):
-            x0, y0, x1, y1 = ink_box(ink[top:bottom, left:right])
-            boxes.append((left + x0, top + y0, left + x1, top + y1))
+            boxes.append(moved(ink_box(ink[top:bottom, left:right]), left, top))
     return boxes
