@@ -22,7 +22,6 @@ from figcls.models import storage
 PANELS = read_figures(data_folder() / "panels")
 TEST = [figure for figure in PANELS if figure.split == "test"]
 PEERS = {"auto": (peers.DINO, 168), "resnet_pinv": (peers.RESNET, 224), "pretrained": (peers.SIGLIP, 224)}
-PRECISIONS = {"auto": ["auto"], "resnet_pinv": ["auto", "int8"], "pretrained": ["auto"]}
 
 
 def trained(name: str, folder: Path, count: int) -> str | Path:
@@ -52,16 +51,15 @@ def predictor(run: str | Path, precision: str) -> Predictor:
 
 
 def speed(name: str, folder: Path) -> None:
-    figures, run = random.Random(1).sample(TEST, 512), trained(name, folder, 64)
+    figures, run = random.Random(1).sample(TEST, 512), trained(name, folder, 1000)
     paths, captions = [figure.image for figure in figures], [figure.caption for figure in figures]
     (backbone, side), few = PEERS[name], paths[: 64 if name == "pretrained" else 128]
     plain = peers.network(backbone, pretrained=False, side=side)
     peers.plain_loop(plain, few[:8], side)
     theirs = len(few) / seconds(lambda: peers.plain_loop(plain, few, side), 1, warm_up=False)
-    for precision in PRECISIONS[name]:
-        (model := predictor(run, precision)).predict(paths[:32])
-        ours = len(paths) / seconds(lambda model=model: model.predict(paths, captions), 1, warm_up=False)
-        record(f"panels a second, {name}, precision {precision}", figcls=ours, plain_timm=theirs, ratio=ours / theirs)
+    (model := predictor(run, "auto")).predict([figure.image for figure in TEST if figure not in figures][:128])
+    ours = len(paths) / seconds(lambda: model.predict(paths, captions), 1, warm_up=False)
+    record(f"panels a second, {name}, precision auto", figcls=ours, plain_timm=theirs, ratio=ours / theirs)
 
 
 def answers(name: str, folder: Path) -> None:
@@ -71,7 +69,7 @@ def answers(name: str, folder: Path) -> None:
     )
     found = {
         precision: [label for part in predictor(run, precision).stream(figures) for label in part.predicted]
-        for precision in ("float32", *PRECISIONS[name])
+        for precision in ("float32", "auto")
     }
 
     def equal(these: list, those: list) -> float:

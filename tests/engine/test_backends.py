@@ -5,13 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
+from support import in_new_process, train
 
 from figcls import features
+from figcls.data.tables import read_table
+from figcls.engine import backends
 from figcls.engine.backends import choose_backend, compiled, conversion
-from figcls.engine.backends.quantisation import weight_bits
 from figcls.engine.backends.quiet import load_core
 from figcls.engine.cache_keys import identify
+from figcls.engine.predictor import Predictor
 from figcls.features.networks.base import cpu_precision
+from figcls.models import storage
 
 CPU = torch.device("cpu")
 IMAGES = torch.from_numpy(conversion.sample_images(64, 0, 6))
@@ -59,16 +63,60 @@ def test_float32_equals_torch(spec):
 
 
 @x86
-@pytest.mark.parametrize("bits", [7, None])
 @pytest.mark.parametrize("spec", [{}, {"kind": "backbone", "name": "test_resnet", "pretrained": False}])
-def test_int8_is_close_and_no_row_depends_on_its_batch_or_thread(spec, bits, monkeypatch):
-    monkeypatch.setattr(compiled, "weight_bits", lambda core: bits or weight_bits(core))
+def test_int8_is_close_and_no_row_depends_on_its_batch_or_thread(spec):
     call = fast(network(precision="int8", **spec))
     rows = call(IMAGES)
     assert 1e-3 < error(rows, network(**spec)(IMAGES)) < 0.15
     assert any(node.get_type_name() == "FakeQuantize" for node in call._converted(load_core()).get_ops())
     with ThreadPoolExecutor(3) as pool:
         assert torch.equal(torch.cat(list(pool.map(call, IMAGES.split(1)))), rows)
+
+
+ROUNDED = """
+import sys, torch
+from figcls import features
+from figcls.engine.backends.compiled import Compiled
+from figcls.engine.backends.conversion import sample_images
+torch.manual_seed(0)
+network = features.create("backbone", name="test_resnet", pretrained=False, size=64, precision="int8").eval()
+for name, weights in network.named_parameters():  # equal weights give the largest sums
+    weights.data = weights.data.sign() * 0.03 if weights.dim() == 4 else weights.data + ("weight" in name)
+images = torch.from_numpy(sample_images(64, 0, 6))
+found = Compiled(network, None)(images)
+network.precision = "float32"
+expected = network(images)
+print(float((found - expected).norm() / (expected - expected.mean(0)).norm()))
+"""
+
+
+@x86
+def test_no_sum_overflows_on_a_processor_with_only_avx2(monkeypatch):
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
+    monkeypatch.setenv("ATEN_CPU_CAPABILITY", "avx2")
+    assert 1e-3 < float(in_new_process("-c", ROUNDED).stdout) < 0.05
+
+
+@x86
+def test_close_calls_alone_get_float32s_answer_in_training_as_in_prediction(drawn, tiny_resnet, tmp_path, monkeypatch):
+    monkeypatch.setattr(backends, "CLOSE", 0.2)
+    settings = f"data.path={drawn}", f"backbone={tiny_resnet}", "precision=int8", "trainer.accelerator=cpu"
+    train(tmp_path / "run", "experiment=resnet_pinv", *settings)
+    rows = read_table(tmp_path / "run/predictions.csv")
+    images = [tmp_path / "run" / row["image"] for row in rows]
+
+    def probabilities(precision):
+        model = storage.load(tmp_path / "run")
+        model.features.extractors["logits"].precision = precision
+        return torch.tensor(Predictor(model).predict_proba(images).to_numpy())
+
+    checked, exact = probabilities("int8"), probabilities("float32")
+    monkeypatch.setattr(backends, "CLOSE", None)
+    rounded = probabilities("int8")
+    close = rounded.topk(2).values[:, 1] > 0.2 * rounded.amax(1)
+    assert 0 < close.sum() < len(close) and not torch.allclose(rounded[close], exact[close], atol=1e-3)
+    assert torch.allclose(checked, exact.where(close[:, None], rounded), atol=1e-4)
+    assert [float(row["confidence"]) for row in rows] == pytest.approx(checked.amax(1).tolist(), abs=2e-4)
 
 
 def test_a_network_is_converted_once_and_again_if_its_weights_or_the_cache_change(monkeypatch, tmp_path):

@@ -1,8 +1,10 @@
 """From figures to named blocks of features."""
 
 from collections.abc import Collection, Iterator, Sequence
+from copy import copy
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -30,7 +32,8 @@ class Engine:
     """Runs the extractors `names` of a feature set (all by default), with the weights and device that they have now.
 
     `batches` reads figures, and `run` computes one batch. `extract` and `stream` do both. With `fingerprints` there is
-    also a block of that name, for which alone an unreadable image is no error. Threads may share an engine.
+    also a block of that name, for which alone an unreadable image is no error. With `float32`, networks
+    compute in that whatever their precision. Threads may share an engine.
     """
 
     def __init__(
@@ -39,11 +42,14 @@ class Engine:
         cache: Cache | None = None,
         names: Collection[str] | None = None,
         fingerprints: bool = False,
+        float32: bool = False,
     ) -> None:
         self.features, self.cache, self.device = features, cache or Cache(), features.device
         self.extractors = {name: own for name, own in features.extractors.items() if names is None or name in names}
         self.required = {extractor.reads for extractor in features.extractors.values()}
         self.halving = Halving()
+        if float32:
+            self.extractors = {name: _in_float32(extractor) for name, extractor in self.extractors.items()}
         if fingerprints:
             self.extractors[FINGERPRINT] = extractors.build({"kind": "fingerprint"})
         self.calls, self.needs = {}, {}
@@ -126,3 +132,10 @@ class Engine:
             matrix = output.to_dense().float().cpu().numpy().astype(self.extractors[name].row_type, copy=False)
             computed[name] = {hashed: row.tobytes() for hashed, row in zip(hashes, matrix, strict=True)}
         return computed
+
+
+def _in_float32(network: Any) -> Any:
+    """A twin, which shares the weights."""
+    twin = copy(network)
+    twin.precision = "float32"
+    return twin

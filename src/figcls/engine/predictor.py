@@ -1,6 +1,7 @@
 """A trained model with an engine to run it: what `figcls.load` gives."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from figcls.data.figure import Figure
 from figcls.data.in_memory import as_figures
+from figcls.engine.backends import close_call
 from figcls.engine.cache import Cache
 from figcls.engine.deferred import build_or_defer
 from figcls.engine.engine import Engine
@@ -54,8 +56,25 @@ class Predictor:
     def __init__(self, model: Model, cache: Cache | None = None, fingerprints: bool = False) -> None:
         sources, costly = model.features.sources, model.root.classifier.second_blocks
         first = {owner for block, (owner, _) in sources.items() if block not in costly}
-        self.model, self.classes, self.engine = model, model.classes, Engine(model.features, cache, first, fingerprints)
-        self.second = Engine(model.features, cache, model.features.extractors.keys() - first)
+        self.model, self.classes, self._cache, self._fingerprints = model, model.classes, cache, fingerprints
+        self._first = first
+        shares = {name: close_call(model.features.extractors[name], model.features.device) for name in first}
+        self._close_calls = {name: share for name, share in shares.items() if share}
+
+    @cached_property
+    def engine(self) -> Engine:
+        """For all figures. Each engine is made when it is first needed, since that means hashing its weights."""
+        return Engine(self.model.features, self._cache, self._first, self._fingerprints)
+
+    @cached_property
+    def second(self) -> Engine:
+        """For the figures of which a cascade is unsure."""
+        return Engine(self.model.features, self._cache, self.model.features.extractors.keys() - self._first)
+
+    @cached_property
+    def exact(self) -> Engine:
+        """For other close calls, which the rounding in a network might have decided."""
+        return Engine(self.model.features, self._cache, self._close_calls, float32=True)
 
     def predict(self, images: Any = None, captions: Texts = None, fulltexts: Texts = None) -> "pandas.DataFrame":
         """Say which class each figure is, in a table like the one that `figcls predict` writes.
@@ -129,38 +148,48 @@ class Predictor:
 
     def stream(self, figures: Sequence[Figure], advance: Advance = no_progress) -> Iterator[Predictions]:
         """Predictions for consecutive chunks of the figures."""
-        return (answer(self.model, *chunk, self.second) for chunk in self.engine.stream(figures, advance))
+        return (self.answer(*chunk) for chunk in self.engine.stream(figures, advance))
 
+    @torch.no_grad()
+    def answer(self, figures: Sequence[Figure], extracted: Extracted) -> Predictions:
+        """Predictions from features that are already extracted. Where those leave doubt, more are."""
+        model = self.model
+        errors = list(_errors(model, figures, extracted))
+        verdicts = {name: torch.zeros(len(figures), dtype=torch.bool) for name in ("unsure", *model.flags)}
+        verdicts["probabilities"] = torch.zeros(len(figures), len(model.classes))
 
-@torch.no_grad()
-def answer(model: Model, figures: Sequence[Figure], extracted: Extracted, second: Engine | None = None) -> Predictions:
-    """Predictions from features that are already extracted. `second` extracts what they lack, where that is needed."""
-    errors = list(_errors(model, figures, extracted))
-    verdicts = {name: torch.zeros(len(figures), dtype=torch.bool) for name in ("unsure", *model.flags)}
-    verdicts["probabilities"] = torch.zeros(len(figures), len(model.classes))
+        def judge(rows: Tensor, blocks: Blocks) -> None:
+            try:  # a model that was saved without a checksum may show its damage only here
+                with exact_float32(model.features.device):
+                    found = model.judge(blocks)
+            except IndexError:
+                found = {"probabilities": torch.empty(0)}
+            if found["probabilities"].shape[1:] != (len(model.classes),) or not found["probabilities"].isfinite().all():
+                raise FigclsError(
+                    "The model is damaged: it gives no probability for each class. Copy or train it again."
+                )
+            for name, values in found.items():
+                verdicts[name][rows] = values.cpu()
 
-    def judge(rows: Tensor, blocks: Blocks) -> None:
-        try:  # a model that was saved without a checksum may show its damage only here
-            with exact_float32(model.features.device):
-                found = model.judge(blocks)
-        except IndexError:
-            found = {"probabilities": torch.empty(0)}
-        if found["probabilities"].shape[1:] != (len(model.classes),) or not found["probabilities"].isfinite().all():
-            raise FigclsError("The model is damaged: it gives no probability for each class. Copy or train it again.")
-        for name, values in found.items():
-            verdicts[name][rows] = values.cpu()
+        good = torch.tensor([error is None for error in errors]).nonzero()[:, 0]
+        for rows in good.split(PIECE) if len(good) else ():
+            judge(rows, extracted.blocks if len(rows) == len(figures) else take(extracted.blocks, rows))
 
-    good = torch.tensor([error is None for error in errors]).nonzero()[:, 0]
-    for rows in good.split(PIECE) if len(good) else ():
-        judge(rows, extracted.blocks if len(rows) == len(figures) else take(extracted.blocks, rows))
-    if len(rows := verdicts["unsure"].nonzero()[:, 0]) and second:
-        more = second.extract([figures[row] for row in rows.tolist()])
-        judge(rows, take(extracted.blocks, rows) | more.blocks)
-        for row, error in zip(rows.tolist(), more.errors, strict=True):  # the file may have gone since
-            errors[row] = error
-            verdicts["probabilities"][row] *= not error
-    flags = {name: verdicts[name] for name in model.flags}
-    return Predictions(figures, model.classes, verdicts["probabilities"], errors, **flags)
+        def judge_again(rows: Tensor, engine: Engine) -> None:
+            more = engine.extract([figures[row] for row in rows.tolist()])
+            judge(rows, take(extracted.blocks, rows) | more.blocks)
+            for row, error in zip(rows.tolist(), more.errors, strict=True):  # the file may have gone since
+                errors[row] = error
+                verdicts["probabilities"][row] *= not error
+
+        unsure, best = verdicts["unsure"].clone(), verdicts["probabilities"].topk(min(2, len(model.classes))).values
+        close = best[:, -1] > best[:, 0] * min(self._close_calls.values(), default=1)
+        if unsure.any() and not model.root.classifier.second_blocks <= extracted.blocks.keys():
+            judge_again(unsure.nonzero()[:, 0], self.second)
+        if (close & ~unsure).any():
+            judge_again((close & ~unsure).nonzero()[:, 0], self.exact)
+        flags = {name: verdicts[name] for name in model.flags}
+        return Predictions(figures, model.classes, verdicts["probabilities"], errors, **flags)
 
 
 def _errors(model: Model, figures: Sequence[Figure], extracted: Extracted) -> list[str | None]:

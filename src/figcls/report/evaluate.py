@@ -17,7 +17,7 @@ from figcls.data.tables import write_table
 from figcls.engine.cache import Cache
 from figcls.engine.engine import Engine
 from figcls.engine.gathering import Extracted
-from figcls.engine.predictor import Predictor, answer
+from figcls.engine.predictor import Predictor
 from figcls.errors import FigclsError
 from figcls.evaluation.findings import Findings
 from figcls.features import fingerprint
@@ -85,7 +85,7 @@ def _predict(model: Model, figures: list[Figure], cache: Cache) -> tuple[Predict
     with progress("Predicting", len(figures)) as advance:
         for chunk, extracted in predictor.engine.stream(figures, advance):
             blocks.append(_fingerprints(extracted))
-            parts.append(answer(model, chunk, extracted, predictor.second))
+            parts.append(predictor.answer(chunk, extracted))
             if len(figures) <= MOST_EMBEDDED and None in extracted.errors:
                 parts[-1].embedding = model.embed(extracted.blocks)
     block = torch.cat(blocks)

@@ -5,8 +5,9 @@ from torch import Tensor
 
 from figcls.data.figure import Figure
 from figcls.data.sources.runs import training_figures
+from figcls.engine.cache import Cache
 from figcls.engine.gathering import Extracted
-from figcls.engine.predictor import answer
+from figcls.engine.predictor import Predictor
 from figcls.errors import FigclsError
 from figcls.evaluation import analysis, selection
 from figcls.evaluation.cross_validation import CrossValidation, accuracy
@@ -70,7 +71,7 @@ def fit_model(model: Model, corpus: Corpus, extracted: Extracted, settings: Sett
             corpus.of("train"), model.classes, probabilities, [None] * len(train)
         )
 
-    answers = answer(model, corpus.figures, Extracted(extracted.blocks, corpus.errors))
+    answers = Predictor(model, Cache(settings.cache)).answer(corpus.figures, Extracted(extracted.blocks, corpus.errors))
     scored = {name: rows for name in ("test", "val") if (rows := corpus.rows(name, readable=False))}
     findings.splits = {name: answers.select(rows) for name, rows in scored.items()} | findings.splits
     findings.left_out = [

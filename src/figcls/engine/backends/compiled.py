@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from figcls.engine.backends.quantisation import weight_bits
 from figcls.engine.backends.quiet import load_core, load_openvino
 from figcls.engine.cache import Cache
 from figcls.engine.cache_keys import source_hash
@@ -83,8 +82,8 @@ class Compiled:
             return False
 
     def _converted(self, core: Any) -> Any:
-        bits = weight_bits(core) if self.precision == "int8" else None
-        facts = [self.identity, bits, self.version]
+        int8 = self.precision == "int8"
+        facts = [self.identity, int8, self.version]
         cache, table = Cache(), self.identity and f"network-{hash_json(facts, 32)}"
         if len(files := cache.get(table, FILES)) < len(FILES):
             from figcls.engine.backends.conversion import convert
@@ -92,7 +91,7 @@ class Compiled:
             log.info("Preparing a network for this processor. That is done once.")
             network = self.network.built() if isinstance(self.network, Deferred) else self.network
             with tempfile.TemporaryDirectory() as folder:
-                load_openvino().save_model(convert(network, core, bits), Path(folder, FILES[0]), False)
+                load_openvino().save_model(convert(network, core, int8), Path(folder, FILES[0]), False)
                 files = {name: Path(folder, name).read_bytes() for name in FILES}
             cache.put(table, files)
         return core.read_model(*(files[name] for name in FILES))

@@ -28,10 +28,10 @@ class _Rows(nn.Module):
         return torch.cat(self.network.activations((images - self.network.mean) / self.network.std), 1)
 
 
-def convert(network: Network, core: Any, bits: int | None) -> Any:
-    """For one image at a time. With `bits`, it computes in 8-bit integers, with weights of so many bits."""
+def convert(network: Network, core: Any, int8: bool) -> Any:
+    """For one image at a time."""
     load_openvino()
-    images = sample_images(network.view.size or 0, DRAWINGS if bits else 1, TEXTURES if bits else 0)
+    images = sample_images(network.view.size or 0, DRAWINGS if int8 else 1, TEXTURES if int8 else 0)
     rows, example = _Rows(network), torch.from_numpy(images[:1].copy())
     with torch.no_grad(), torch.autocast("cpu", enabled=False), warnings.catch_warnings(action="ignore"):
         program, expected = torch.export.export(rows, (example,)), rows(example).numpy()
@@ -42,7 +42,7 @@ def convert(network: Network, core: Any, bits: int | None) -> Any:
     found = core.compile_model(model, "CPU", FLOAT32)([images[:1]])[0]
     if not np.linalg.norm(found - expected) <= TOLERANCE * np.linalg.norm(expected):
         raise ValueError("its results differ from torch's")
-    return quantise(model, core, images, bits) if bits else model
+    return quantise(model, core, images) if int8 else model
 
 
 def sample_images(side: int, drawings: int, textures: int) -> np.ndarray:
