@@ -23,6 +23,7 @@ from figcls.curation.export import export
 from figcls.curation.export.formats import layout
 from figcls.curation.export.formats.folders import folder_names
 from figcls.curation.export.licences import licence_code
+from figcls.curation.extract.store import BOX
 from figcls.data import text_files
 from figcls.data.images.reader import open_image
 from figcls.data.sources import read_figures
@@ -242,6 +243,22 @@ def test_labels_from_the_review_page_reach_the_export(way, tmp_path):
         "old": ("GFIG", ""),
     }
     assert rows_of(tmp_path / "set")["a"]["predicted_by"] == "pretrained"
+
+
+def test_a_label_follows_its_panel_into_a_new_cut(tmp_path):
+    def panel(*box):
+        return "fig-" + "_".join(map(str, box)), {"parent": "fig.png"} | dict(zip(BOX, map(str, box), strict=True))
+
+    moved, merged = panel(0, 0, 100, 100), panel(0, 110, 210, 210)
+    source = sorted_folder(tmp_path / "sorted", **dict([moved, merged]))
+    labels = tmp_path / "sorted/labels.csv"
+    earlier = {"DRCT": panel(2, 2, 100, 100), "DRMR": panel(0, 110, 100, 210)}
+    for seed, (name, _) in enumerate(earlier.values(), 5):
+        picture(seed).save(source / f"panels/{name}.png")
+    table(labels, [{"id": n, "image": f"panels/{n}.png", "label": label} | own for label, (n, own) in earlier.items()])
+    export(source, tmp_path / "set")
+    labelled = {name: row["label"] for name, row in rows_of(tmp_path / "set").items()}
+    assert labelled == {moved[0]: "DRCT", merged[0]: "", earlier["DRMR"][0]: "DRMR"}
 
 
 def test_the_model_that_sorted_is_not_named_for_a_later_models_answers(tmp_path):

@@ -3,13 +3,14 @@
 `sort` writes the model's answers into manifest.csv. The review page saves the person's in labels.csv, without them.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import dropwhile
+from itertools import dropwhile, groupby
 from pathlib import Path
 
-from figcls.curation.review.earlier import saved_files
+from figcls.curation.extract.recut import figure_of
+from figcls.curation.review.earlier import as_cut_now, saved_files
 from figcls.curation.review.guesses import Guess, read_guesses
 from figcls.data.columns import SORTED_BY, column_key, find_column, model_columns
 from figcls.data.figure import Figure
@@ -113,8 +114,10 @@ class _Lookup:
     def __init__(self, figures: Iterable[Figure], new_list: NewList) -> None:
         self.figures = new_list()
         self.places: dict[int, int] = {}
+        self.panels: dict[int, list[int]] = defaultdict(list)
         for figure in figures:
             self.places[self._key(figure)] = len(self.figures)
+            self.panels[hash(figure_of(figure.id))].append(len(self.figures))
             self.figures.append(figure)
         self.found = bytearray(len(self.figures))
 
@@ -123,6 +126,15 @@ class _Lookup:
             return None
         self.found[place] = True
         return self.figures[place]
+
+    def following_cuts(self, figures: Iterable[Figure]) -> Iterator[Figure]:
+        """`figures`, each of which is then found also by the earlier cut that it clearly replaces."""
+        for name, own in groupby(figures, lambda figure: figure_of(figure.id)):
+            panels, places = list(own), self.panels.get(hash(name), [])
+            if any(self._key(panel) not in self.places for panel in panels):
+                for place, now in zip(places, as_cut_now([self.figures[row] for row in places], panels), strict=True):
+                    self.places.setdefault(self._key(now), place)
+            yield from panels
 
     def not_found(self) -> Iterator[Figure]:
         return (self.figures[place] for place in self.places.values() if not self.found[place])
@@ -161,7 +173,7 @@ def _with_answers(figures: Iterable[Figure], new_list: NewList) -> Iterator[Figu
 
 def _with_labels(figures: Iterable[Figure], labelled: _Lookup, path: Path) -> Iterator[Figure]:
     """The person's label, split, setting aside and new columns are laid over the rows. A blank takes nothing away."""
-    for figure in figures:
+    for figure in labelled.following_cuts(figures):
         if hers := labelled.find(figure):
             figure.label, figure.split = hers.label or figure.label, hers.split or figure.split
             figure.skip = skip_after(figure.skip, hers.skip, hers.columns)
@@ -169,5 +181,5 @@ def _with_labels(figures: Iterable[Figure], labelled: _Lookup, path: Path) -> It
         yield figure
     if not any(labelled.found):
         raise FigclsError(f"{path} has none of these figures. Name their labels with --labels, or move that file away.")
-    # These are her own boxes, and the panels of figures that have since been cut anew.
+    # These are her own boxes, and her panels that no panel of a new cut clearly replaces.
     yield from (figure for figure in labelled.not_found() if figure.label or is_crop(figure.image))

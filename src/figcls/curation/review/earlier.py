@@ -65,7 +65,7 @@ def with_earlier_labels(
         if path in tables and labels == "auto":
             break
         try:
-            saved = _as_cut_now(read_manifest(path, label), figures)
+            saved = as_cut_now(read_manifest(path, label), figures)
         except FigclsError:
             if labels != "auto":
                 raise
@@ -78,7 +78,7 @@ def with_earlier_labels(
     return Rows(figures, is_part=is_part)
 
 
-def _as_cut_now(saved: list[Figure], figures: list[Figure]) -> list[Figure]:
+def as_cut_now(saved: list[Figure], figures: list[Figure]) -> list[Figure]:
     """Where a figure was cut differently since, a saved row passes to the panel that clearly matches."""
     cuts: dict[str, tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
     for side, own in enumerate((saved, figures)):
