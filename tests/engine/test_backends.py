@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import torch
 from support import in_new_process, train
+from timm.layers import LayerScale
 
 from figcls import features
 from figcls.data.tables import read_table
 from figcls.engine import backends
 from figcls.engine.backends import choose_backend, compiled, conversion
-from figcls.engine.backends.quiet import load_core
 from figcls.engine.cache_keys import identify
 from figcls.engine.predictor import Predictor
 from figcls.features.networks.base import cpu_precision
@@ -32,9 +32,9 @@ def network(kind="tokens", precision="float32", **settings):
     torch.manual_seed(0)
     settings = settings or {"name": "test_vit3", "pretrained": False}
     made = features.create(kind, size=64, precision=precision, **settings).eval()
-    for norm in made.modules():
-        if isinstance(norm, torch.nn.BatchNorm2d):
-            torch.nn.init.uniform_(norm.weight, 0.5, 1.5)
+    for layer in made.modules():  # fresh residual branches are scaled to nothing, which would hide their errors
+        if isinstance(layer, torch.nn.BatchNorm2d | LayerScale):
+            torch.nn.init.uniform_(next(layer.parameters()), 0.5, 1.5)
     return made
 
 
@@ -68,7 +68,7 @@ def test_int8_is_close_and_no_row_depends_on_its_batch_or_thread(spec):
     call = fast(network(precision="int8", **spec))
     rows = call(IMAGES)
     assert 1e-3 < error(rows, network(**spec)(IMAGES)) < 0.15
-    assert any(node.get_type_name() == "FakeQuantize" for node in call._converted(load_core()).get_ops())
+    assert "u8" in {node.rt_info["runtimePrecision"].value for node in call._model.get_runtime_model().get_ops()}
     with ThreadPoolExecutor(3) as pool:
         assert torch.equal(torch.cat(list(pool.map(call, IMAGES.split(1)))), rows)
 

@@ -13,6 +13,8 @@ from support import read_metrics, train
 
 import figcls
 from figcls.data.drawn import drawn_examples
+from figcls.data.figure import Figure
+from figcls.data.images.reader import open_image
 from figcls.data.sources import read_figures
 from figcls.data.tables import read_table, write_table
 from figcls.data.taxonomy import CLASS_NAMES
@@ -54,11 +56,9 @@ def test_a_blank_strip_is_a_doubtful_cut_and_a_drawn_ecg_is_not(model):
 
 
 def test_neighbours_do_not_change_an_answer_and_only_doubtful_figures_reach_siglip(drawn):
-    figures, seen, model = (
-        read_figures(drawn)[:16] + drawn_examples(2)[2:4],
-        [],
-        figcls.load("pretrained", "cpu", cache=False),
-    )
+    figures, seen, model = read_figures(drawn)[::3], [], figcls.load("pretrained", "cpu", cache=False)
+    pictures = [open_image(figure.image).resize((200, 200)) for figure in figures]
+    figures += [Figure("blend", Image.blend(*pair, 0.5)) for pair in zip(pictures[:8:2], pictures[8::2], strict=True)]
     siglip = model.second.calls["siglip"]
     model.second.calls["siglip"] = lambda images: seen.append(len(images)) or siglip(images)
     together = model.predict_proba([f.image for f in figures], [f.caption for f in figures])

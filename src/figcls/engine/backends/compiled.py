@@ -1,16 +1,14 @@
 """Run a network in OpenVINO. It is converted when it is first called, and the result is cached."""
 
-import tempfile
 import threading
 from importlib.metadata import distributions
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from figcls.engine.backends.quiet import load_core, load_openvino
+from figcls.engine.backends.quiet import load_core
 from figcls.engine.cache import Cache
 from figcls.engine.cache_keys import source_hash
 from figcls.engine.deferred import Deferred
@@ -26,7 +24,6 @@ FEWEST_WEIGHTS = 2_000_000
 """A smaller network would not make up for the seconds of its conversion."""
 CONVERTER = "figcls.engine.backends.conversion"
 _VERSION = next((own.version for own in distributions(name="openvino")), None)
-FILES = ("model.xml", "model.bin")
 
 
 def is_worth_compiling(extractor: Extractor) -> bool:
@@ -74,24 +71,24 @@ class Compiled:
                 "ENABLE_CPU_PINNING": False,
                 "ENABLE_HYPER_THREADING": True,
             }
-            return core.compile_model(self._converted(core), "CPU", settings)
+            return self._cached(core, settings)
         except (FigclsError, MemoryError):
             raise
         except Exception as error:
             log.info(f"OpenVINO cannot run this network, so torch does: {str(error).strip().splitlines()[0][:200]}")
             return False
 
-    def _converted(self, core: Any) -> Any:
-        int8 = self.precision == "int8"
-        facts = [self.identity, int8, self.version]
+    def _cached(self, core: Any, settings: dict[str, Any]) -> Any:
+        """Machines with other processors may share the cache, and each kind keeps its own."""
+        processor = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+        facts = [self.identity, self.precision, self.version, processor, torch.backends.cpu.get_cpu_capability()]
         cache, table = Cache(), self.identity and f"network-{hash_json(facts, 32)}"
-        if len(files := cache.get(table, FILES)) < len(FILES):
-            from figcls.engine.backends.conversion import convert
+        if found := cache.get(table, ["compiled"]):
+            return core.import_model(found["compiled"], "CPU", settings)
+        from figcls.engine.backends.conversion import convert
 
-            log.info("Preparing a network for this processor. That is done once.")
-            network = self.network.built() if isinstance(self.network, Deferred) else self.network
-            with tempfile.TemporaryDirectory() as folder:
-                load_openvino().save_model(convert(network, core, int8), Path(folder, FILES[0]), False)
-                files = {name: Path(folder, name).read_bytes() for name in FILES}
-            cache.put(table, files)
-        return core.read_model(*(files[name] for name in FILES))
+        log.info("Preparing a network for this processor. That is done once.")
+        network = self.network.built() if isinstance(self.network, Deferred) else self.network
+        compiled = core.compile_model(convert(network, core, self.precision == "int8"), "CPU", settings)
+        cache.put(table, {"compiled": compiled.export_model().getvalue()})
+        return compiled
