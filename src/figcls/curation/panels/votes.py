@@ -23,7 +23,8 @@ def count_votes(outputs: Tensor) -> list[tuple[list[float], float]]:
     for _ in range(2):
         weights = (_ious(boxes, votes) - LEAST_AGREEMENT).clamp(min=0) * inside + 1e-12
         boxes = weights @ (votes * nearness) / (weights @ nearness)
-    within = ((points >= boxes[:, None, :2]) & (points <= boxes[:, None, 2:])).all(2)
+    (x, y), (left, top, right, bottom) = points.T.contiguous(), boxes.T[..., None]
+    within = (x >= left) & (x <= right) & (y >= top) & (y <= bottom)
     support = (within * _ious(boxes, votes) * inside).sum(1) / within.sum(1).clamp(min=1)
     overlaps = _shared(boxes, boxes) / torch.minimum(_areas(boxes), _areas(boxes)[:, None])
     found = []
@@ -40,12 +41,11 @@ def _areas(boxes: Tensor) -> Tensor:
 
 def _shared(a: Tensor, b: Tensor) -> Tensor:
     """The area that each box of `a` shares with each of `b`. torchvision has this, but takes a second to import."""
-    width, height = (
-        torch.minimum(a[:, i + 2, None], b[:, i + 2]) - torch.maximum(a[:, i, None], b[:, i]) for i in (0, 1)
-    )
-    return width.clamp_(min=0) * height.clamp_(min=0)
+    ours, theirs = a.T[..., None], b.T.contiguous()
+    width, height = (torch.minimum(ours[i + 2], theirs[i + 2]).sub_(torch.maximum(ours[i], theirs[i])) for i in (0, 1))
+    return width.clamp_(min=0).mul_(height.clamp_(min=0))
 
 
 def _ious(a: Tensor, b: Tensor) -> Tensor:
     shared = _shared(a, b)
-    return shared / (_areas(a)[:, None] + _areas(b) - shared)
+    return shared.div_((_areas(a)[:, None] + _areas(b)).sub_(shared))

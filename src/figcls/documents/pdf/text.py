@@ -5,7 +5,6 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import repeat
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
@@ -85,9 +84,7 @@ def read_page(page: pdfium.PdfPage, index: int) -> Page:
 def _runs(page: pdfium.PdfPage) -> list[tuple[str, float, float, float, Style, Style]]:
     """Words that follow each other on one baseline. Places are along and across their own direction."""
     textpage = page.get_textpage()
-    handle = textpage.raw
-    codes = map(raw.FPDFText_GetUnicode, repeat(handle), range(textpage.count_chars()))
-    text = "".join(chr(code) if 0 < code < 0x110000 else "\ufffd" for code in codes).replace("\ufffe", "\x02")
+    handle, text = textpage.raw, _characters(textpage)
     x, y, left, right, bottom, top = (ctypes.c_double() for _ in range(6))
     runs: list[Any] = []
     run: Any = None
@@ -121,6 +118,18 @@ def _runs(page: pdfium.PdfPage) -> list[tuple[str, float, float, float, Style, S
         run[6][style] = run[6].get(style, 0) + last - first
     textpage.close()
     return [(" ".join(r[0]), r[1], r[2], r[3], max(r[6], key=r[6].get), r[5]) for r in runs]
+
+
+def _characters(textpage: pdfium.PdfTextPage) -> str:
+    """One for each of PDFium's indices. Its whole text is quicker to get, but lacks some and blurs others."""
+
+    def at(index: int) -> str:
+        code = raw.FPDFText_GetUnicode(textpage.raw, index)
+        return "\x02" if code == 0xFFFE else chr(code) if 0 < code < 0x110000 else "\ufffd"
+
+    if len(text := textpage.get_text_range()) != (count := textpage.count_chars()):
+        return "".join(map(at, range(count)))
+    return re.sub("[\0\ufffe]", lambda blurred: at(blurred.start()), text)
 
 
 class _Styles(dict[int, Style | None]):
