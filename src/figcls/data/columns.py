@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 COLUMNS = ("id", "image", "label", "caption", "fulltext", "fulltext_file", "group", "split")
 """The columns of a manifest. They are recognised however they are capitalised."""
@@ -27,6 +28,7 @@ PROBABILITY = "probability_"
 """Before a class's name, the column of its probability."""
 
 
+@lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
     """The form in which column names are compared."""
     return "_".join(name.casefold().replace("-", " ").split())
@@ -34,6 +36,11 @@ def column_key(name: str) -> str:
 
 def find_column(names: Collection[str], *wanted: str) -> str | None:
     """The first of `wanted` that is among `names`, as it is spelled there."""
+    return _find_column(tuple(names), wanted)
+
+
+@lru_cache(maxsize=1024)  # each row of a table asks again
+def _find_column(names: tuple[str, ...], wanted: tuple[str, ...]) -> str | None:
     keys = {column_key(name): name for name in names} | {name: name for name in names}
     return next((keys[key] for name in wanted for key in (name, column_key(name)) if key in keys), None)
 

@@ -24,10 +24,15 @@ class Fingerprint(Extractor):
     row_type = np.uint8
 
     def forward(self, images: Tensor) -> Tensor:
-        images = images.cpu()
-        hashes = [list(hashlib.sha256(image.tobytes()).digest()[:HASH_BYTES]) for image in images.numpy()]
-        grey = (images * torch.tensor([0.299, 0.587, 0.114]).view(3, 1, 1)).sum(1).round()
-        return torch.cat([torch.tensor(hashes), grey.flatten(1)], dim=1).byte()
+        rows = bytearray().join(map(fingerprint_of, images.cpu().numpy()))
+        return torch.frombuffer(rows, dtype=torch.uint8).view(-1, WIDTH)
+
+
+def fingerprint_of(pixels: np.ndarray) -> bytes:
+    """One image's row, from uint8 (3, SIDE, SIDE)."""
+    red, green, blue = np.ascontiguousarray(pixels, np.float32)
+    grey = (0.299 * red + 0.587 * green + 0.114 * blue).round().astype(np.uint8)
+    return hashlib.sha256(pixels.tobytes()).digest()[:HASH_BYTES] + grey.tobytes()
 
 
 NAME = "_fingerprint"

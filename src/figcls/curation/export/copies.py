@@ -10,20 +10,20 @@ from torch import Tensor
 from figcls.data.images.views import render
 from figcls.data.tables import NewList
 from figcls.features.copies import SIDE, find_originals
-from figcls.features.fingerprint import HASH_BYTES, Fingerprint
+from figcls.features.fingerprint import HASH_BYTES, Fingerprint, fingerprint_of
 
 
 class Copies:
     """The thumbnails so far. They lie on disk, as those of 100,000 pictures take 400 MB."""
 
     def __init__(self, new_list: NewList) -> None:
-        self._extractor, self._thumbnails = Fingerprint(), new_list()
+        self._thumbnails = new_list()
         self._distinct: dict[bytes, int] = {}
         self._added: list[int] = []
 
     def fingerprint(self, image: Image.Image) -> bytes:
         """A hash of the pixels, then a grey thumbnail. Several threads may call this."""
-        return self._extractor(render(image, Fingerprint.view)[None]).numpy().tobytes()
+        return fingerprint_of(render(image, Fingerprint.view).numpy())
 
     def add(self, print_: bytes) -> None:
         place = self._distinct.setdefault(print_[:HASH_BYTES], len(self._thumbnails))

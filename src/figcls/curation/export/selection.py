@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,11 +18,13 @@ from figcls.errors import ImageError
 from figcls.runtime.console import log, progress
 from figcls.runtime.startup import loading
 from figcls.runtime.threads import in_threads
+from figcls.runtime.workers import batched
 
 if TYPE_CHECKING:
     from figcls.curation.export.copies import Copies
 
 SPLITS = "train", "val", "test"
+ROWS_A_TASK = 16
 
 
 class Candidate(NamedTuple):
@@ -82,8 +85,9 @@ class Selection:
             picture = encode(Path(str(row.figure.image)), candidate.plain, extension)
             return Sample(f"{candidate.place:06}", self.columns.record(cells_of(row)), picture, extension)
 
+        converts = mixed or not all(one.plain for one in self.splits[split])  # threads would slow plain copying
         with progress(f"Writing {split}", len(self.splits[split])) as advance:
-            for done in in_threads(sample, self.splits[split]):
+            for done in (in_threads if converts else map)(sample, self.splits[split]):
                 yield done
                 advance(1)
 
@@ -94,7 +98,9 @@ def select(table: Table, filters: Filters, new_list: NewList) -> Selection:
         with loading():
             from figcls.curation.export.copies import Copies
         copies = Copies(new_list)
-    for wanted, result in in_threads(lambda row: (row[2], _inspect(*row, copies)), _passing(chosen, filters)):
+    batches = batched(_passing(chosen, filters), ROWS_A_TASK)
+    inspected = in_threads(lambda rows: [(row[2], _inspect(*row, copies)) for row in rows], batches, ahead=1)
+    for wanted, result in chain.from_iterable(inspected):
         if isinstance(result, ImageError):
             chosen.left_out[Reason.ERROR] += wanted
             chosen.first_error = chosen.first_error or str(result)
