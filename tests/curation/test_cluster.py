@@ -6,6 +6,7 @@ import os
 import shutil
 import socket
 import sys
+import tracemalloc
 from contextlib import contextmanager
 from pkgutil import resolve_name
 from unittest import mock
@@ -19,6 +20,7 @@ from support import figcls, train
 
 from figcls.curation.extract import extract
 from figcls.curation.extract.manifest import Manifest
+from figcls.data import text_files
 from figcls.data.tables import read_table, write_table
 from figcls.engine import engine
 from figcls.errors import FigclsError
@@ -206,6 +208,20 @@ def test_predict_carries_on_and_each_worker_loads_the_model_once(run, drawn, cli
         assert figcls(*arguments) == 0
     assert calls() == 0 and (tmp_path / "out.csv").read_bytes() == (tmp_path / "alone.csv").read_bytes()
     assert not list(tmp_path.glob(".*"))
+
+
+def test_the_client_does_not_hold_the_table(run, address, tmp_path, monkeypatch):
+    monkeypatch.setattr(engine, "CHUNK", 8)
+    monkeypatch.setattr(text_files, "BLOCK", 2**16)
+    peaks = []
+    for count in (2, 100, 400):  # the first run imports
+        rows = [{"image": f"{number}.png", "note": f"{number}µ" * 10_000} for number in range(count)]
+        write_table(table := tmp_path / "in.csv", rows, ["image", "note"])
+        tracemalloc.start()
+        figcls("predict", run, table, "--out", tmp_path / f"{count}.csv", "--cluster", address)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert len(read_table(tmp_path / "400.csv")) == 400 and peaks[2] - peaks[1] < table.stat().st_size / 4
 
 
 def test_each_worker_has_a_cache_of_its_own(client, address):

@@ -21,18 +21,17 @@ def spellings(counts: Counter[str], classes: Collection[str] = ()) -> dict[str, 
     return {label: chosen[label_key(label)] for label in sorted(counts) if label not in classes}
 
 
-def unify_labels(figures: Sequence[Figure], classes: Collection[str] = ()) -> dict[str, list[str]]:
-    """Give each class one of its `spellings`. Returns the others, by that spelling."""
+def unify_labels(figures: Sequence[Figure], classes: Collection[str] = ()) -> None:
+    """Give each class one of its `spellings`."""
     renamed = spellings(Counter(figure.label for figure in figures if figure.label), classes)
     for figure in figures:
         figure.label = figure.label and renamed.get(figure.label, figure.label)
+
+
+def note_spellings(renamed: dict[str, str]) -> None:
     others = defaultdict(list)
     for label, name in renamed.items():
         if label != name:
             others[name].append(label)
-    return others
-
-
-def note_spellings(others: dict[str, list[str]]) -> None:
     for name, labels in others.items():
         log.warning(f"The label {' and '.join(map(repr, labels))} is taken as {name!r}.")

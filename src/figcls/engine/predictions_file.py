@@ -21,6 +21,7 @@ from figcls.runtime.cluster import connect
 from figcls.runtime.console import log, progress
 from figcls.runtime.outputs import check_file, result_file, work_folder
 from figcls.runtime.runs import describe_model, model_folder, own_files
+from figcls.runtime.spool import Spool
 
 if TYPE_CHECKING:
     from figcls.engine.answering import Answerer
@@ -74,7 +75,8 @@ def predict(
     folder, sources = model_folder(run), existing(sources)
     out = Path(out).expanduser() if out else STANDARD_OUTPUT if probabilities else None
     with connect(cluster) as workers:
-        figures = read_figures(sources, options=options, classes=describe_model(folder)[0], class_folders=False)
+        classes, new_list = describe_model(folder)[0], Spool if workers else list
+        figures = read_figures(sources, options=options, classes=classes, class_folders=False, new_list=new_list)
         _check_output(out, overwrite, figures, sources)
         if workers:
             probes = figures[:: 1 + len(figures) // PROBES]

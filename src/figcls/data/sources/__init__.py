@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from figcls.data.columns import BEST_CLASS, column_key, find_column
 from figcls.data.figure import Figure, split_named
 from figcls.data.images.formats import is_image
 from figcls.data.images.packed import is_shard
-from figcls.data.labels import label_key, note_spellings, unify_labels
+from figcls.data.labels import label_key, note_spellings, spellings
 from figcls.data.sources import imageclef
 from figcls.data.sources.folders import read_folder
-from figcls.data.sources.manifest import NotAManifestError, TableOptions, read_manifest
+from figcls.data.sources.manifest import NotAManifestError, TableOptions, read_manifest, stream_manifest
+from figcls.data.tables import NewList
 from figcls.errors import FigclsError
 from figcls.runtime.console import log
 from figcls.runtime.files import entries, is_folder, walk
@@ -33,11 +34,13 @@ def read_figures(
     options: TableOptions | None = None,
     classes: Collection[str] = (),
     class_folders: bool = True,
+    new_list: NewList = list,
 ) -> list[Figure]:
     """The figures of one or more folders, manifests, shards, image files and ImageCLEF collections, in that order.
 
     `label` names the column of labels in a manifest. Labels take the spelling of the known `classes`. A folder's name
-    is a label if it is one of those, or if the folders are meant as classes (`class_folders`).
+    is a label if it is one of those, or if the folders are meant as classes (`class_folders`). With a
+    `Spool` as `new_list`, the rows of a table stay on disk.
     """
     check_label_column(label)
     sources = existing(paths)
@@ -49,22 +52,37 @@ def read_figures(
             if path not in collection and not manifest_of(path) and imageclef.holds_articles(path)
         ]
     splits = _splits_of([path for path in sources if path not in collection])
-    figures = []
-    for path in sources:
+
+    def read(path: Path) -> Iterable[Figure]:
         if path in collection:
             found = imageclef.read_imageclef(collection) if path == collection[0] else []
         elif path.is_dir():
             found = _read_folder(path, label, options, None if class_folders else set(map(label_key, classes)))
+        elif is_image(path):
+            found = [Figure(path.name, path)]
         else:
-            found = [Figure(path.name, path)] if is_image(path) else read_manifest(path, label, options)
+            return stream_manifest(path, label, options, new_list)
         if column_key(label) != "label" and any(f.label for f in found) and not any(f.columns for f in found):
             raise FigclsError(f"{path} is not a manifest, so it has no column '{label}' to take labels from.")
-        for figure in found if path in splits else ():
-            figure.split = figure.split or splits[path]
-        figures += found
-    _tell_ids_apart(figures)
-    note_spellings(unify_labels(figures, classes))
-    return figures
+        return found
+
+    figures, ids, labels = new_list(), Counter[int](), Counter[str]()
+    for path in sources:
+        for figure in read(path):
+            figure.split = figure.split or splits.get(path)
+            figures.append(figure)
+            ids[hash(figure.id)] += 1
+            if figure.label:
+                labels[figure.label] += 1
+    note_spellings(renamed := spellings(labels, classes))
+    settled = new_list()
+    for figure in figures:
+        figure.label = figure.label and renamed.get(figure.label, figure.label)
+        # Two folders may each hold `CT/1.png`. Such figures go by their whole path; a manifest's ids are the user's.
+        if ids[hash(figure.id)] > 1 and figure.image and not figure.columns.get("id"):
+            figure.id = str(figure.image)
+        settled.append(figure)
+    return settled
 
 
 def check_label_column(label: str) -> None:
@@ -181,14 +199,6 @@ def _note_unlisted(present: list[Figure], listed: list[Figure], manifest: Path) 
             f"{manifest} does not list {len(unlisted):,} of the images in its folder, such as {unlisted[0]}, "
             "so they are left out. Add them to it, or move it away to read the folder itself."
         )
-
-
-def _tell_ids_apart(figures: list[Figure]) -> None:
-    """Two folders may each hold `CT/1.png`. Such figures go by their whole path; a manifest's ids are the user's."""
-    counts = Counter(figure.id for figure in figures)
-    for figure in figures:
-        if counts[figure.id] > 1 and figure.image and not figure.columns.get("id"):
-            figure.id = str(figure.image)
 
 
 def require_labels(figures: Sequence[Figure], sources: Sequence[str | Path], label: str) -> None:
