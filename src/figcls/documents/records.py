@@ -1,7 +1,6 @@
 """What every reader of articles gives. Absent values are empty."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from figcls.documents.licences import Licence
 from figcls.errors import FigclsError
@@ -62,10 +61,3 @@ class DocumentError(FigclsError):
 
     def __str__(self) -> str:
         return str(self.args[0])
-
-
-class Reader(Protocol):
-    """Reads one format."""
-
-    def read(self, data: bytes, name: str) -> list[Article]:
-        """The articles in the file `name`, or a FigclsError that says what is wrong with it."""

@@ -7,9 +7,7 @@ from operator import length_hint
 import torch
 from threadpoolctl import ThreadpoolController
 
-from figcls.runtime.threads import Item, Result, in_threads
-
-MOST_THREADS = 16
+from figcls.runtime.threads import MOST_THREADS, Item, Result, in_threads
 
 thread_pools = cache(ThreadpoolController)
 """Those of the libraries that are loaded at the first call. Finding them is slow."""

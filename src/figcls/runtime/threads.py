@@ -9,6 +9,7 @@ from figcls.runtime.quota import usable_cores
 
 CORES = usable_cores()
 """Those that this process may use."""
+MOST_THREADS = 16
 FILE_THREADS = min(CORES, 8)
 """For reading, decoding and encoding. More would wait for the interpreter's lock."""
 AHEAD = 4

@@ -8,9 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol
 
-from figcls.runtime.threads import CORES, Item, Result, in_threads
-
-MOST_THREADS = 16
+from figcls.runtime.threads import CORES, MOST_THREADS, Item, Result, in_threads
 
 
 class Workers(Protocol):

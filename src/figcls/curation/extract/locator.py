@@ -11,7 +11,7 @@ from figcls.curation.extract.places import NOT_DECODED, STAND_INS, Place, file_n
 from figcls.documents.xml_reader import SUFFIXES as XML
 from figcls.runtime.files import is_folder
 from figcls.runtime.journal import Stamp
-from figcls.runtime.workers import MOST_THREADS
+from figcls.runtime.threads import MOST_THREADS
 
 
 class Locator:

@@ -16,9 +16,9 @@ from figcls.errors import FigclsError
 from figcls.features.base import Extractor
 from figcls.features.networks.base import Network, cpu_precision
 from figcls.runtime.console import log
-from figcls.runtime.cores import MOST_THREADS
 from figcls.runtime.devices import has_bfloat16
 from figcls.runtime.hashing import hash_json
+from figcls.runtime.threads import MOST_THREADS
 
 FEWEST_WEIGHTS = 2_000_000
 """A smaller network would not make up for the seconds of its conversion."""
