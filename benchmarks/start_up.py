@@ -25,12 +25,14 @@ def main() -> None:
                 f"out={run}",
                 *[peers.ALONE] * (experiment == "auto"),
             )
+            first = figcls("predict", run, image, cache=(cache := folder / f"{experiment}-cache")).seconds
+            images = [data / f"files/{turn}.jpg" for turn in range(1, REPEATS + 1)]  # each is new to that cache
             pairs = [
-                (figcls("predict", run, image, cache=folder / f"empty-{turn}"), python(peers.__file__, backbone, image))
-                for turn in range(REPEATS)
+                (figcls("predict", run, new, cache=cache), python(peers.__file__, backbone, new)) for new in images
             ]
             ours, bare = (median(cost.seconds for cost in costs) for costs in zip(*pairs, strict=True))
-            record(f"predict one image, whole process, {experiment}", seconds=ours, bare_timm_seconds=bare)
+            times = {"seconds": ours, "first_seconds": first, "bare_timm_seconds": bare}
+            record(f"predict one image, whole process, {experiment}", **times)
 
         rows = ({"caption": f"figure {index}", "label": index % 2} for index in range(100_000))
         write_table(folder / "many.csv", rows, ["caption", "label"])

@@ -5,6 +5,7 @@ import typer
 
 from figcls.commands.options import Articles, Cluster, Device, Overwrite, UseCache, out_option
 from figcls.runtime.runs import PRETRAINED
+from figcls.runtime.startup import loading
 
 
 def sort(
@@ -19,4 +20,4 @@ def sort(
     """Cut the figures of articles into panels, and say what each panel shows."""
     from figcls.curation.sort import sort
 
-    print(sort(sources, out, model, overwrite, device, cache, cluster))
+    print(sort(sources, out, model, overwrite, device, cache, cluster, loading))

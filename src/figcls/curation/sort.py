@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -57,20 +58,23 @@ def sort(
     device: str = "auto",
     cache: bool = True,
     cluster: str | None = None,
+    loading: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> Summary:
     """Write the panels of `inputs` into the folder `out`, with their classes in `manifest.csv`, and `review.html`.
 
     After an interruption, the same call carries on. With `overwrite`, what a person typed into the manifest is kept.
-    `cluster` is the address of a Dask scheduler, whose workers then read, cut and classify.
+    `cluster` is the address of a Dask scheduler, whose workers then read, cut and classify. The model is loaded inside
+    `loading`.
     """
     page = Path(out).expanduser() / "review.html"
     folder = model_folder(model)  # a mistyped name is reported at once
     name = PRETRAINED if model == PRETRAINED else str(Path(model).expanduser().resolve())
     check_file(page, True, is_review_page)
     with extract.extraction(inputs, out, True, overwrite, name, device=device, cluster=cluster) as job:
-        from figcls.engine.answering import answerer
+        with loading():
+            from figcls.engine.answering import answerer
 
-        classifier = answerer(folder, device, cache, job.cluster, job.store.work / "answers.db")
+            classifier = answerer(folder, device, cache, job.cluster, job.store.work / "answers.db")
         job.collect()
         summary = Summary(job.summary, Counter(), 0, page, [])
         first_error = _classify(classifier, job, name, summary)
