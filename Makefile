@@ -12,8 +12,8 @@ BENCHMARKS ?= start_up networks pretrained inference files scale review experime
 demo: $(READY)  ## Train on the drawn demo set and name the report
 	$(BIN)/figcls train
 
-test: $(READY)
-	$(BIN)/pytest
+test: $(READY)  ## In two processes, whose idle threads leave the cores to each other
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -n 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .
