@@ -25,7 +25,11 @@ def unify_labels(figures: Sequence[Figure], classes: Collection[str] = ()) -> No
     """Give each class one of its `spellings`."""
     renamed = spellings(Counter(figure.label for figure in figures if figure.label), classes)
     for figure in figures:
-        figure.label = figure.label and renamed.get(figure.label, figure.label)
+        respell(figure, renamed)
+
+
+def respell(figure: Figure, renamed: dict[str, str]) -> None:
+    figure.label = figure.label and renamed.get(figure.label, figure.label)
 
 
 def note_spellings(renamed: dict[str, str]) -> None:

@@ -17,7 +17,7 @@ from figcls.data.figure import Figure
 from figcls.data.flags import skip_after
 from figcls.data.images.crops import is_crop
 from figcls.data.images.formats import is_image
-from figcls.data.labels import label_key, spellings
+from figcls.data.labels import label_key, respell, spellings
 from figcls.data.sources import MANIFESTS, check_label_column, imageclef, manifest_of, read_figures
 from figcls.data.sources.manifest import TableOptions, stream_manifest
 from figcls.data.splits import in_sample
@@ -63,7 +63,7 @@ class Table:
 
     def __getitem__(self, index: int) -> Row:
         row = self.rows[index]
-        row.figure.label = row.figure.label and self.spelling.get(row.figure.label, row.figure.label)
+        respell(row.figure, self.spelling)
         return row
 
 

@@ -9,7 +9,7 @@ from figcls.data.columns import BEST_CLASS, column_key, find_column
 from figcls.data.figure import Figure, split_named
 from figcls.data.images.formats import is_image
 from figcls.data.images.packed import is_shard
-from figcls.data.labels import label_key, note_spellings, spellings
+from figcls.data.labels import label_key, note_spellings, respell, spellings
 from figcls.data.sources import imageclef
 from figcls.data.sources.folders import read_folder
 from figcls.data.sources.manifest import NotAManifestError, TableOptions, read_manifest, stream_manifest
@@ -77,7 +77,7 @@ def read_figures(
     note_spellings(renamed := spellings(labels, classes))
     settled = new_list()
     for figure in figures:
-        figure.label = figure.label and renamed.get(figure.label, figure.label)
+        respell(figure, renamed)
         # Two folders may each hold `CT/1.png`. Such figures go by their whole path; a manifest's ids are the user's.
         if ids[hash(figure.id)] > 1 and figure.image and not figure.columns.get("id"):
             figure.id = str(figure.image)
